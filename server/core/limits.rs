@@ -1,0 +1,34 @@
+//! Every limit, each set well above real use. `docs/limits.md` lists them for users.
+
+use std::time::Duration;
+
+// Text, in bytes.
+pub const KEY_BYTES: usize = 512;
+pub const NAME_BYTES: usize = 128;
+/// A file name can take 255 bytes.
+pub const TASK_ID_BYTES: usize = 255;
+pub const REASON_BYTES: usize = 1024;
+pub const BLOCKER_BYTES: usize = 4096;
+/// How much of a task's body a brief carries. A brief must fit one environment variable.
+pub const BODY_BYTES: usize = 32 * 1024;
+
+// Files.
+pub const FILE_BYTES: u64 = 1024 * 1024;
+pub const TASKS: usize = 200_000;
+
+// Time.
+pub const LONGEST_PERIOD: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
+pub const SHORTEST_TTL: Duration = Duration::from_millis(100);
+
+// State that callers can grow.
+pub const KEYS_PER_SESSION: usize = 256;
+pub const LIVE_SESSIONS: usize = 50_000;
+pub const WAITERS: usize = 4096;
+pub const COOLDOWNS: usize = 250_000;
+pub const DONE_KEYS: usize = 1_000_000;
+pub const SUPPLY_ITEMS: usize = 1000;
+/// Agents with a history of their own. Past this, the one idle for longest is forgotten.
+pub const AGENTS: usize = 1024;
+/// Categories for which anything is learned. Work in further ones is still granted.
+pub const CATEGORIES: usize = 256;
+pub const TRANSITIONS: usize = 20_000;
