@@ -1,0 +1,150 @@
+//! The store's directory: its lock, and the marker beside sled's files.
+//!
+//! sled opens a truncated or overwritten log as an older or empty database, without a word. So
+//! the marker tells how many chunks have been committed. It is rewritten after each commit but
+//! not synced: after a power cut it may tell too few, and never too many.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Fault;
+use crate::server::core::rows::FORMAT;
+
+const MARKER: &str = "marker";
+/// How a marker begins in every format.
+const MARKER_PREFIX: &str = "fleetcoord format ";
+const SLED_LOG: &str = "db";
+const SLED_SETTINGS: &str = "conf";
+
+pub struct Directory {
+    path: PathBuf,
+    lock: Lock,
+    marker: File,
+    committed: u64,
+}
+
+impl Directory {
+    /// Locks the directory at `path`, creating it if need be, and reads its marker.
+    pub fn take(path: &Path) -> Result<Self, Fault> {
+        create_durably(path)?;
+        let lock = Lock::take(path)?;
+        let mut others = Vec::new();
+        for entry in fs::read_dir(path)? {
+            others.extend(Some(entry?.file_name()).filter(|name| name != MARKER));
+        }
+
+        let marker_path = path.join(MARKER);
+        if !others.is_empty() && !marker_path.try_exists()? {
+            return Err(missing(MARKER));
+        }
+        let marker = File::options().write(true).create(true).truncate(false).open(&marker_path)?;
+        let text = fs::read(&marker_path)?;
+        let mut directory = Self { path: path.to_owned(), lock, marker, committed: 0 };
+        if text.is_empty() && others.is_empty() {
+            directory.mark_open(0)?;
+        } else {
+            directory.committed = parse_marker(&String::from_utf8_lossy(&text))?;
+        }
+
+        let lacks = |name: &&str| !others.iter().any(|other| other == name);
+        match [SLED_LOG, SLED_SETTINGS].into_iter().find(lacks) {
+            Some(name) if directory.committed > 0 => return Err(missing(name)),
+            Some(_) => {}
+            None => directory.await_sled_lock()?,
+        }
+        Ok(directory)
+    }
+
+    /// How many chunks the store is known to have committed.
+    pub fn committed(&self) -> u64 {
+        self.committed
+    }
+
+    pub fn mark(&mut self, committed: u64) -> io::Result<()> {
+        let first = self.committed == 0;
+        self.committed = committed;
+        self.marker.write_all_at(marker_text(committed).as_bytes(), 0)?;
+        if first { self.marker.sync_data() } else { Ok(()) }
+    }
+
+    pub fn mark_open(&mut self, committed: u64) -> io::Result<()> {
+        self.mark(committed)?;
+        self.marker.sync_data()?;
+        self.lock.0.sync_all()
+    }
+
+    pub fn open_log(&self) -> io::Result<File> {
+        File::options().write(true).open(self.path.join(SLED_LOG))
+    }
+
+    pub fn sync_files(&self) -> io::Result<()> {
+        File::open(self.path.join(SLED_SETTINGS))?.sync_all()
+    }
+
+    /// sled's threads hold its own lock for a moment after a database is dropped.
+    fn await_sled_lock(&self) -> Result<(), Fault> {
+        let deadline = Instant::now() + Duration::from_secs(10);
+        loop {
+            match Lock::take(&self.path.join(SLED_LOG)) {
+                Err(Fault::InUse) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(2));
+                }
+                result => return result.map(drop),
+            }
+        }
+    }
+}
+
+struct Lock(File);
+
+impl Lock {
+    fn take(path: &Path) -> Result<Self, Fault> {
+        let file = File::open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Self(file)),
+            Err(TryLockError::WouldBlock) => Err(Fault::InUse),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that is being spawned has a copy of the file.
+        let _ = self.0.unlock();
+    }
+}
+
+/// Creates `path` and any missing parents, for their owner alone, and syncs their names.
+fn create_durably(path: &Path) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
+    DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+    path.ancestors().skip(1).take(missing).try_for_each(|parent| File::open(parent)?.sync_all())
+}
+
+/// It has a fixed length within one sector, so that it is replaced whole.
+fn marker_text(committed: u64) -> String {
+    let check = xxh3_64(&committed.to_le_bytes());
+    format!("{MARKER_PREFIX}{FORMAT}\n{committed:020}\n{check:016x}\n")
+}
+
+fn parse_marker(text: &str) -> Result<u64, Fault> {
+    let mut lines = text.strip_prefix(MARKER_PREFIX).unwrap_or_default().lines();
+    let format = lines.next().and_then(|line| line.parse().ok());
+    let committed = lines.next().and_then(|line| line.parse().ok());
+    match (format, committed) {
+        (Some(format), _) if format > FORMAT => Err(Fault::Newer(format)),
+        (_, Some(committed)) if text == marker_text(committed) => Ok(committed),
+        _ => Err(Fault::Damaged(format!("its file `{MARKER}` is malformed"))),
+    }
+}
+
+fn missing(name: &str) -> Fault {
+    Fault::Damaged(format!("its file `{name}` is missing"))
+}
