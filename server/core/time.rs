@@ -1,13 +1,15 @@
 //! The two clocks, and times and periods as people write them.
 
+mod spelling;
+
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use jiff::tz::TimeZone;
-use jiff::{Span, SpanRelativeTo, Timestamp, civil};
+use jiff::{Span, SpanRelativeTo, Timestamp};
 use serde::{Deserialize, Serialize};
 
+pub use self::spelling::parse_time;
 use super::limits;
 use super::names::Invalid;
 
@@ -28,16 +30,6 @@ pub fn after(at: Timestamp, period: impl Into<Duration>) -> Timestamp {
 /// How long it is from `earlier` to `later`, or zero if they are the other way round.
 pub fn between(earlier: Timestamp, later: Timestamp) -> Duration {
     later.duration_since(earlier).try_into().unwrap_or_default()
-}
-
-/// Reads a date, or a date and time. Without a zone it is in `zone`; a bare date is midnight.
-pub fn parse_time(text: &str, zone: &TimeZone) -> Result<Timestamp, Invalid> {
-    let text = text.trim();
-    text.parse::<Timestamp>()
-        .or_else(|_| zone.to_timestamp(text.parse::<civil::DateTime>()?))
-        .map_err(|_| {
-            Invalid(format!("{text:?} is not a time: write 2026-06-25 or 2026-06-25T08:00:00Z"))
-        })
 }
 
 /// A length of time that is written with units (`500ms`, `90s`, `2h`, `7d`) and is within limits.
