@@ -5,4 +5,5 @@
 
 pub mod core;
 
+pub mod github;
 pub mod store;

@@ -20,6 +20,16 @@ pub const TASKS: usize = 200_000;
 pub const LONGEST_PERIOD: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
 pub const SHORTEST_TTL: Duration = Duration::from_millis(100);
 
+// GitHub.
+/// For one request. GitHub itself gives up after 10 seconds.
+pub const GITHUB_TIMEOUT: Duration = Duration::from_secs(15);
+pub const GITHUB_CONCURRENCY: usize = 8;
+pub const GITHUB_BODY_BYTES: usize = 16 * 1024 * 1024;
+pub const GITHUB_PAGES: usize = 100;
+pub const GITHUB_REDIRECTS: usize = 5;
+/// The longest that a rate limit stops requests. GitHub's own window is an hour.
+pub const GITHUB_PAUSE: Duration = Duration::from_secs(2 * 3600);
+
 // State that callers can grow.
 pub const KEYS_PER_SESSION: usize = 256;
 pub const LIVE_SESSIONS: usize = 50_000;
