@@ -1,0 +1,104 @@
+//! A child in a process group of its own, which cannot outlive this process.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, ChildStdout, Command};
+use tokio::time::{Instant, sleep, timeout};
+
+/// How long what a child leaves behind gets to end by itself, as a `tee` on its output will.
+const DRAIN: Duration = Duration::from_millis(200);
+/// How long it then gets between SIGTERM and SIGKILL.
+const LEFTOVER_GRACE: Duration = Duration::from_secs(1);
+const WATCHDOG_ANSWER: Duration = Duration::from_millis(500);
+
+/// Dropping it kills the child and its descendants.
+pub struct Group {
+    child: Child,
+    id: Pid,
+    /// A shell, not this program, so that killing every `fleetcoord` by name does not reach it.
+    watchdog: Child,
+}
+
+impl Group {
+    pub async fn spawn(command: &mut Command) -> io::Result<Self> {
+        let watchdog = Command::new("/bin/sh")
+            .args(["-c", include_str!("watchdog.sh"), "watchdog"])
+            .env_clear()
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        let child = command.process_group(0).spawn()?;
+        let id = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+        let mut group = Self { child, id: id.expect("it has not been waited for"), watchdog };
+        let told = group.tell_watchdog(&format!("{}\n", group.id.as_raw_pid())).await;
+        told.inspect_err(|_| group.signal(Signal::KILL)).map(|()| group)
+    }
+
+    pub fn id(&self) -> Pid {
+        self.id
+    }
+
+    pub fn take_stdout(&mut self) -> Option<ChildStdout> {
+        self.child.stdout.take()
+    }
+
+    /// The child's exit code, or 128 plus the signal that ended it.
+    pub async fn wait(&mut self) -> io::Result<i32> {
+        let status = self.child.wait().await?;
+        Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1))
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        // It fails only if nobody is left to signal.
+        let _ = kill_process_group(self.id, signal);
+    }
+
+    /// Sends a signal that is meant to end the group.
+    pub async fn ask_to_end(&mut self, signal: Signal) {
+        // Without the watchdog's note, only descendants outside the group could escape.
+        let _ = timeout(WATCHDOG_ANSWER, self.note_descendants()).await;
+        self.signal(signal);
+        // A stopped process acts on no signal until it goes on.
+        self.signal(Signal::CONT);
+    }
+
+    /// Clears away whatever outlived the child. If they were asked to end already, `kill_at` is
+    /// when their time is up.
+    pub async fn finish(mut self, kill_at: Option<Instant>) {
+        if let Some(kill_at) = kill_at {
+            self.empties_by(kill_at).await;
+        } else if !self.empties_by(Instant::now() + DRAIN).await {
+            self.signal(Signal::TERM);
+            self.empties_by(Instant::now() + LEFTOVER_GRACE).await;
+        }
+        self.signal(Signal::KILL);
+        // Waiting closes its input, which is its cue.
+        let _ = self.watchdog.wait().await;
+    }
+
+    async fn empties_by(&self, deadline: Instant) -> bool {
+        while test_kill_process_group(self.id).is_ok() {
+            if Instant::now() >= deadline {
+                return false;
+            }
+            sleep(Duration::from_millis(5)).await;
+        }
+        true
+    }
+
+    async fn note_descendants(&mut self) -> io::Result<()> {
+        self.tell_watchdog("\n").await?;
+        self.watchdog.stdout.as_mut().expect("it is piped").read_u8().await.map(drop)
+    }
+
+    async fn tell_watchdog(&mut self, line: &str) -> io::Result<()> {
+        self.watchdog.stdin.as_mut().expect("it is piped").write_all(line.as_bytes()).await
+    }
+}
