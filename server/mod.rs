@@ -7,3 +7,4 @@ pub mod core;
 
 pub mod github;
 pub mod store;
+pub mod taskdir;

@@ -15,6 +15,16 @@ pub const BODY_BYTES: usize = 32 * 1024;
 // Files.
 pub const FILE_BYTES: u64 = 1024 * 1024;
 pub const TASKS: usize = 200_000;
+pub const TITLE_BYTES: usize = 256;
+/// How much of a `next_action` or `success_criterion` a brief carries.
+pub const FIELD_BYTES: usize = 4096;
+pub const TAGS_PER_TASK: usize = 256;
+pub const BLOCKERS_PER_TASK: usize = 64;
+pub const REQUIREMENTS_PER_TASK: usize = 4096;
+pub const YAML_DEPTH: usize = 32;
+pub const YAML_ANCHORS: usize = 32;
+/// The memory that one file's front matter takes once its aliases are expanded.
+pub const YAML_BYTES: usize = 4 * 1024 * 1024;
 
 // Time.
 pub const LONGEST_PERIOD: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
