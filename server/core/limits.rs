@@ -9,6 +9,8 @@ pub const NAME_BYTES: usize = 128;
 pub const TASK_ID_BYTES: usize = 255;
 pub const REASON_BYTES: usize = 1024;
 pub const BLOCKER_BYTES: usize = 4096;
+/// In one condition of a blocker, signs included.
+pub const CONDITION_WORDS: usize = 64;
 /// How much of a task's body a brief carries. A brief must fit one environment variable.
 pub const BODY_BYTES: usize = 32 * 1024;
 

@@ -1,10 +1,24 @@
 //! Reads a declared blocker into clauses. Whatever is not wholly understood holds the task.
+//!
+//! Prose is split into [`words`], matched by [`pattern`] against the phrases in the `.grammar`
+//! files, and given its [`meaning`]. [`prose`] does that for each part of a sentence, and [`held`]
+//! explains the parts that are left over.
+
+mod fields;
+mod held;
+mod meaning;
+mod pattern;
+mod prose;
+mod reference;
+mod slots;
+mod vocabulary;
+mod words;
 
 use jiff::tz::TimeZone;
 
-use super::{Clause, Condition, Repo};
+use super::{Clause, Repo};
+use crate::server::core::limits::BLOCKER_BYTES;
 use crate::server::core::tasks::Blocker;
-use crate::server::core::time::parse_time;
 
 /// What a blocker leaves unsaid.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,19 +32,27 @@ pub struct Context {
 
 /// The clauses of a blocker, of which there is at least one.
 pub fn read(blocker: &Blocker, context: &Context) -> Vec<Clause> {
-    let unreadable = |text: &str, why: &str| Clause::Unreadable {
-        text: text.into(),
-        why: why.into(),
-        rewording: None,
+    let texts: &[&String] = match blocker {
+        Blocker::Wait(text) | Blocker::Prose(text) | Blocker::Url(text) => &[text],
+        Blocker::Unclear { text, .. } => &[text],
+        Blocker::Typed { kind, reference, pattern } => &[kind, reference, pattern],
     };
-    vec![match blocker {
-        Blocker::Wait(text) => match parse_time(text, &context.zone) {
-            Ok(time) => Clause::Machine(Condition::TimePassed(time)),
-            Err(why) => unreadable(text, &why.0),
-        },
-        Blocker::Unclear { text, why } => unreadable(text, why),
-        Blocker::Prose(text) | Blocker::Url(text) | Blocker::Typed { reference: text, .. } => {
-            unreadable(text, "it is not a condition that can be checked")
+    if let Some(long) = texts.iter().find(|text| text.len() > BLOCKER_BYTES) {
+        let start: String = long.chars().take(80).chain(['…']).collect();
+        let why = format!("a blocker can have at most {BLOCKER_BYTES} bytes, not {}", long.len());
+        return vec![unreadable(&start, why)];
+    }
+    match blocker {
+        Blocker::Wait(text) => vec![fields::time(text, context)],
+        Blocker::Prose(text) => prose::read(text, context),
+        Blocker::Typed { kind, reference, pattern } => {
+            fields::typed(kind, reference, pattern, context)
         }
-    }]
+        Blocker::Url(url) => vec![fields::requirement(url, context)],
+        Blocker::Unclear { text, why } => vec![unreadable(text, why)],
+    }
+}
+
+fn unreadable(text: &str, why: impl Into<String>) -> Clause {
+    Clause::Unreadable { text: text.into(), why: why.into(), rewording: None }
 }
