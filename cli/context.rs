@@ -63,9 +63,9 @@ pub fn enclosing_session() -> Option<String> {
 }
 
 pub fn session_or_enclosing(given: Option<String>) -> Result<String, Usage> {
-    given.or_else(enclosing_session).ok_or(Usage(
-        "name the SESSION, by the id that select or claim printed, or set FLEETCOORD_SESSION",
-    ))
+    given.or_else(enclosing_session).ok_or_else(|| {
+        Usage("give the session id that select or claim printed, or set FLEETCOORD_SESSION".into())
+    })
 }
 
 pub fn agent_or_enclosing(given: Option<String>) -> Option<String> {

@@ -10,6 +10,7 @@ use fleetcoord::server::core::time::Period;
 use serde_json::json;
 
 use crate::context::{session_or_enclosing, wire};
+use crate::exit::Usage;
 use crate::output;
 use crate::{Context, Exit};
 
@@ -94,23 +95,28 @@ pub fn say_kept(file: &Path) {
 /// Grade a session after its report, or correct its grade
 #[derive(clap::Args)]
 #[command(
-    allow_missing_positional = true,
-    allow_negative_numbers = true,
+    override_usage = "fleetcoord grade [OPTIONS] [SESSION] <GRADE>",
     after_help = r#"Example:
   fleetcoord grade "$session" 0.7"#
 )]
 pub struct Grade {
-    /// The session's id [default: FLEETCOORD_SESSION]
-    session: Option<String>,
+    /// The session's id, or inside `run` the grade alone
+    #[arg(value_name = "SESSION", allow_hyphen_values = true)]
+    first: String,
     /// From 0 to 1
-    #[arg(value_parser = parse_grade)]
-    grade: f64,
+    #[arg(value_name = "GRADE", allow_hyphen_values = true)]
+    second: Option<String>,
 }
 
 impl Grade {
     pub async fn run(self, cx: &Context) -> Result<Exit> {
-        let session = session_or_enclosing(self.session)?;
-        let reply = cx.client()?.grade(GradeRequest { session, reward: Some(self.grade) }).await?;
+        let (session, grade) = match self.second {
+            Some(grade) => (Some(self.first), grade),
+            None => (None, self.first),
+        };
+        let reward = Some(parse_grade(&grade).map_err(|invalid| Usage(invalid.0))?);
+        let request = GradeRequest { session: session_or_enclosing(session)?, reward };
+        let reply = cx.client()?.grade(request).await?;
         cx.show(&reply, |page| {
             let arm = reply.arm.as_ref().map(|arm| format!(" on {arm}")).unwrap_or_default();
             let was = reply.previous.map(|was| format!(", in place of {was}")).unwrap_or_default();

@@ -85,7 +85,7 @@ impl Select {
     pub async fn run(mut self, cx: &Context) -> Result<Exit> {
         let for_a_program = self.context || self.env;
         if for_a_program && cx.json {
-            return Err(Usage("give only one of --json, --context and --env").into());
+            return Err(Usage("give only one of --json, --context and --env".into()).into());
         }
         // In a loop around `--env`, the variable holds the session of the round before.
         if !self.peek && !self.env {

@@ -61,7 +61,7 @@ impl Sandbox {
     pub async fn start_server(&mut self, flags: &[&str]) -> Result<()> {
         let mut command = self.command()?;
         command.arg("serve").arg("--config").arg(&self.config).args(flags);
-        let server = self.server.insert(Group::spawn(&mut command).await?);
+        let server = self.server.insert(Group::spawn(command)?);
         let answering = async {
             while self.client.get_status(GetStatusRequest {}).await.is_err() {
                 sleep(Duration::from_millis(5)).await;

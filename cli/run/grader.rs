@@ -51,11 +51,11 @@ impl Grader {
 
     async fn try_run(
         &self,
-        mut command: Command,
+        command: Command,
         supervisor: &mut Supervisor,
         keeper: &Keeper,
     ) -> Result<Graded> {
-        let mut group = Group::spawn(&mut command).await.context("it could not be started")?;
+        let mut group = Group::spawn(command).context("it could not be started")?;
         let printed = tokio::spawn(read_tail(group.take_stdout().expect("it is piped")));
         let deadline = Instant::now() + self.timeout;
         let ended = supervisor.watch(group, Some(deadline), cancellation(keeper)).await?;

@@ -1,12 +1,12 @@
 //! A child in a process group of its own, which cannot outlive this process.
 
-use std::io;
+use std::io::{self, PipeWriter, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -22,23 +22,25 @@ pub struct Group {
     id: Pid,
     /// A shell, not this program, so that killing every `fleetcoord` by name does not reach it.
     watchdog: Child,
+    /// The watchdog's input. It acts when this closes.
+    leash: PipeWriter,
 }
 
 impl Group {
-    pub async fn spawn(command: &mut Command) -> io::Result<Self> {
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        let (collar, leash) = io::pipe()?;
         let watchdog = Command::new("/bin/sh")
             .args(["-c", include_str!("watchdog.sh"), "watchdog"])
             .env_clear()
-            .stdin(Stdio::piped())
+            .stdin(collar)
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
+        announce_before_exec(&mut command, leash.try_clone()?);
         let child = command.process_group(0).spawn()?;
         let id = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));
-        let mut group = Self { child, id: id.expect("it has not been waited for"), watchdog };
-        let told = group.tell_watchdog(&format!("{}\n", group.id.as_raw_pid())).await;
-        told.inspect_err(|_| group.signal(Signal::KILL)).map(|()| group)
+        Ok(Self { child, id: id.expect("it has not been waited for"), watchdog, leash })
     }
 
     pub fn id(&self) -> Pid {
@@ -79,7 +81,7 @@ impl Group {
             self.empties_by(Instant::now() + LEFTOVER_GRACE).await;
         }
         self.signal(Signal::KILL);
-        // Waiting closes its input, which is its cue.
+        drop(self.leash);
         let _ = self.watchdog.wait().await;
     }
 
@@ -94,11 +96,14 @@ impl Group {
     }
 
     async fn note_descendants(&mut self) -> io::Result<()> {
-        self.tell_watchdog("\n").await?;
+        writeln!(self.leash)?;
         self.watchdog.stdout.as_mut().expect("it is piped").read_u8().await.map(drop)
     }
+}
 
-    async fn tell_watchdog(&mut self, line: &str) -> io::Result<()> {
-        self.watchdog.stdin.as_mut().expect("it is piped").write_all(line.as_bytes()).await
-    }
+/// Has the child give its own id. If the parent did, it could be killed before it had.
+#[allow(unsafe_code, reason = "there is no safe way to act between fork and exec")]
+fn announce_before_exec(command: &mut Command, mut pipe: PipeWriter) {
+    // SAFETY: this calls only `getpid` and `write`, and formats a number without allocating.
+    unsafe { command.pre_exec(move || writeln!(pipe, "{}", std::process::id())) };
 }

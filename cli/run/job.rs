@@ -47,7 +47,7 @@ impl Job {
         let signals = Signals::catch().context("cannot catch signals")?;
         let mut supervisor = Supervisor { signals, grace: self.stopping.kill_after.get() };
 
-        let (ended, started) = match self.start(client).await {
+        let (ended, started) = match self.start(client) {
             Ok(group) => (supervisor.watch(group, deadline, keeper.lost()).await?, true),
             Err(code) => (Ended { code, runtime: Duration::ZERO, stop: None }, false),
         };
@@ -76,10 +76,10 @@ impl Job {
     }
 
     /// If the command cannot be started, gives the exit code that a shell would.
-    async fn start(&self, client: &Client) -> Result<Group, i32> {
+    fn start(&self, client: &Client) -> Result<Group, i32> {
         let mut command = Command::new(&self.command[0]);
         self.variables.apply(command.args(&self.command[1..]), client);
-        Group::spawn(&mut command).await.map_err(|error| {
+        Group::spawn(command).map_err(|error| {
             output::note(format!("error: cannot run {}: {error}", self.command[0].display()));
             if error.kind() == ErrorKind::NotFound { 127 } else { 126 }
         })

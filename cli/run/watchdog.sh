@@ -6,22 +6,35 @@
 
 trap '' HUP INT QUIT TERM PIPE
 
+# Sets `identity` to PID:START_TIME, since a process id alone may be given out again.
+identify() {
+    read -r stat <"/proc/$1/stat" || return
+    set -- "$1" ${stat##*) }
+    identity=$1:${21}
+}
+
 # Those that moved to groups of their own can be found only where Linux's /proc lists them.
-family() {
-    noted="$noted $1"
+note_family() {
+    identify "$1" || return
+    noted="$noted $identity"
     for list in /proc/"$1"/task/*/children; do
         children=
         read -r children <"$list"
-        for child in $children; do family "$child"; done
+        for child in $children; do note_family "$child"; done
     done
 }
 
 noted=
 read -r leader || exit
 while read -r _; do
-    family "$leader"
+    note_family "$leader"
     echo
 done
+
 kill -s STOP -- "-$leader"
-family "$leader"
-for process in $noted; do kill -s KILL -- "-$process" "$process"; done
+note_family "$leader"
+kill -s KILL -- "-$leader"
+for known in $noted; do
+    process=${known%:*}
+    identify "$process" && [ "$identity" = "$known" ] && kill -s KILL -- "-$process" "$process"
+done

@@ -30,8 +30,9 @@ pub struct Why {
 impl Why {
     pub async fn run(self, cx: &Context) -> Result<Exit> {
         let Self { subject, agent, pool } = self;
-        let subject = (subject.or_else(enclosing_session))
-            .ok_or(Usage("name a key or a session, as in `fleetcoord why task:fix-ci`"))?;
+        let subject = (subject.or_else(enclosing_session)).ok_or_else(|| {
+            Usage("name a key or a session, as in `fleetcoord why task:fix-ci`".into())
+        })?;
         let why = cx.client()?.why(WhyRequest { subject, agent, pool }).await?;
         cx.show(&why, |page| describe(page, &why))?;
         Ok(Exit::DONE)
