@@ -5,9 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::normal::{Normal, square};
 
 /// The chance that an arm changes while the fleet gets one grade.
-const HAZARD: f32 = 0.00005;
-/// The standard deviation of a change. It is as likely up as down, so waiting moves no mean.
-const JUMP: f32 = 0.2;
+const HAZARD: f32 = 0.00002;
+/// Bad spells end, so one change makes another likelier: by `RELAPSE / (SETTLING + its age)`.
+const RELAPSE: f32 = 0.2;
+const SETTLING: f32 = 100.0;
+/// After a change, an arm may be anywhere around the fleet's average: this is the deviation.
+const JUMP: f32 = 0.3;
+/// About how many grades that guess is worth.
+const PRIOR_GRADES: f32 = 0.4;
 /// The most that one grade adds to the log-odds: a few stray zeros are not a change.
 const STRONGEST_EVIDENCE: f32 = 2.0;
 const CONFIRMING_ODDS: f32 = 50.0;
@@ -22,12 +27,16 @@ pub struct Change {
     pub since: u64,
     /// How much better the arm is than its record says.
     pub shift: Normal,
+    /// The weight of any one grade in `shift`.
+    pub gain: f32,
 }
 
 impl Change {
     fn merged(self, other: Self) -> Self {
+        let odds = self.odds + other.odds;
         Self {
-            odds: self.odds + other.odds,
+            odds,
+            gain: (self.odds * self.gain + other.odds * other.gain) / odds,
             since: if self.odds >= other.odds { self.since } else { other.since },
             shift: Normal::blend([self, other].iter().map(|change| (change.odds, change.shift))),
         }
@@ -44,14 +53,16 @@ impl Change {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Suspicions(Vec<Change>);
 
-/// The chance of a change while the fleet got `idle` grades.
-pub fn chance_of_change(idle: u64) -> f32 {
-    -(-HAZARD * idle as f32).exp_m1()
+/// The chance of a change between two grade numbers, given that of the arm's last known one.
+pub fn chance_of_change(from: u64, to: u64, changed: Option<u64>) -> f32 {
+    let idle = to.saturating_sub(from) as f32;
+    let relapses = |at| RELAPSE * (idle / (SETTLING + from.saturating_sub(at) as f32)).ln_1p();
+    -(-HAZARD * idle - changed.map_or(0.0, relapses)).exp_m1()
 }
 
-/// What a change that no grade has shown yet does to a belief.
-pub fn jumped(belief: Normal) -> Normal {
-    belief.widened(square(JUMP))
+/// The quality of an arm that has changed, before any grade shows how.
+pub fn after_change(average: f32) -> Normal {
+    Normal::new(average, square(JUMP))
 }
 
 impl Suspicions {
@@ -66,9 +77,9 @@ impl Suspicions {
         self.0.iter().map(|change| change.odds).sum()
     }
 
-    /// The shift over all accounts, `idle` grades after the arm's last.
-    pub fn shift(&self, doubt: f32, idle: u64) -> Normal {
-        Normal::blend(self.accounts(doubt)).widened(chance_of_change(idle) * square(JUMP))
+    /// The shift over all accounts. The chance of an `unseen` change widens it and no more.
+    pub fn shift(&self, doubt: f32, unseen: f32) -> Normal {
+        Normal::blend(self.accounts(doubt)).widened(unseen * square(JUMP))
     }
 
     /// The shift in one account, picked by its odds with `luck` from 0 to 1.
@@ -81,12 +92,11 @@ impl Suspicions {
         found.map(|change| change.shift)
     }
 
-    /// Suspects a change in the `idle` grades up to grade number `now`.
-    pub fn suspect(&mut self, doubt: f32, idle: u64, now: u64) {
-        let chance = chance_of_change(idle).clamp(NEGLIGIBLE_ODDS, 0.5);
-        let shift = jumped(Normal::blend(self.accounts(doubt)));
+    /// Suspects a change by `shift` just before grade number `now`.
+    pub fn suspect(&mut self, shift: Normal, chance: f32, now: u64) {
+        let chance = chance.clamp(NEGLIGIBLE_ODDS, 0.5);
         let odds = (1.0 + self.odds()) * chance / (1.0 - chance);
-        self.0.push(Change { odds, since: now, shift });
+        self.0.push(Change { odds, since: now, shift, gain: 1.0 / PRIOR_GRADES });
     }
 
     /// Weighs a grade that was `surprise.mean` above the record, with noise of `surprise.var`.
@@ -96,6 +106,7 @@ impl Suspicions {
         for change in &mut self.0 {
             change.odds *= (fit(change.shift) - unchanged).min(STRONGEST_EVIDENCE).exp();
             change.shift = change.shift.given(surprise);
+            change.gain /= 1.0 + change.gain;
         }
         self.0.retain(|change| change.odds > NEGLIGIBLE_ODDS);
         if self.0.len() > KEPT {
@@ -111,10 +122,10 @@ impl Suspicions {
         self.0.iter_mut().for_each(|change| change.shift.mean -= step);
     }
 
-    /// Grade number `number` was really higher by `correction.mean`.
-    pub fn correct(&mut self, number: u64, correction: Normal) {
-        for Change { shift, .. } in self.0.iter_mut().filter(|change| change.since <= number) {
-            shift.mean += correction.mean * (shift.var / correction.var).min(1.0);
+    /// Grade number `number` was really higher by `step`.
+    pub fn correct(&mut self, number: u64, step: f32) {
+        for change in self.0.iter_mut().filter(|change| change.since <= number) {
+            change.shift.mean += step * change.gain;
         }
     }
 

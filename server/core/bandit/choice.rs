@@ -3,16 +3,15 @@
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-use super::change::{chance_of_change, jumped};
-use super::fleet::Column;
-use super::normal::{Mean, Normal};
+use super::change::after_change;
+use super::fleet::{Column, NOISE};
+use super::normal::{Mean, Normal, square};
+use super::record::ENOUGH_RECENT;
 use super::{Arm, Bandit, BanditPolicy};
 use crate::server::core::names::{ArmId, Category};
 
 /// The bandit has settled on an arm that has this share of the latest grades.
 const SETTLED_SHARE: f32 = 0.7;
-/// An arm with fewer recent grades than this has too few.
-const ENOUGH_GRADES: f32 = 3.0;
 
 /// An arm that can run now.
 #[derive(Debug, Clone, Copy)]
@@ -71,7 +70,8 @@ impl Bandit {
     fn contender<'a>(&'a self, &Candidate { arm: id, running }: &Candidate<'a>) -> Contender<'a> {
         let arm = self.arm(id);
         // Where few sessions are graded, an ungraded one is no promise of a grade.
-        let pending = arm.usage.ungraded.max(running.into()) as f32 * self.graded_share.value;
+        let pending =
+            arm.usage.ungraded(self.starts).max(running.into()) as f32 * self.graded_share.value;
         Contender { id, arm, pending, sits_out: arm.usage.sits_out(running, self.starts) }
     }
 
@@ -82,22 +82,31 @@ impl Bandit {
         column: Column,
         rng: &mut impl Rng,
     ) -> f32 {
-        let estimate = record.estimate(&self.fleet, column);
-        let mut belief = estimate.with(self.overall(policy, record));
-        if let Some(shift) = record.suspicions.pick(rng.random()) {
-            belief = Normal::new(
-                estimate.with(record.quality().unwrap_or(belief)).mean,
-                estimate.own.var,
-            )
-            .plus(shift);
-        }
-        if rng.random::<f32>() * (1.0 + pending) < chance_of_change(record.idle(self.grades)) {
-            belief = jumped(belief);
-        }
-        // Pending grades narrow the draw as if they had come, so a burst does not all go to
-        // answering one question.
-        belief.var /= 1.0 + pending * belief.var / self.fleet.noise(record.errors);
-        belief.at(policy.exploration as f32 * rng.sample::<f32, _>(StandardNormal))
+        let fleet = &self.fleet;
+        let estimate = record.estimate(fleet, column);
+        let noise = fleet.noise(record.errors);
+        // Finding out costs more sessions where grades are noisier, so it is done less often.
+        let unknown = record.unseen_change(self.grades) + fleet.chance_of_exception(record, column);
+        let unknown = unknown / (1.0 + pending) * (square(NOISE) / noise).min(1.0);
+        // First which account of the arm is true, then its quality on that account.
+        let belief = match record.quality() {
+            None => estimate.with(fleet.hopeful()),
+            Some(_) if rng.random::<f32>() < unknown => after_change(fleet.typical.mean),
+            Some(quality) => match record.suspicions.pick(rng.random()) {
+                Some(shift) => estimate.with(Normal::new(quality.mean, 0.0)).plus(shift),
+                None => {
+                    let quality = fleet.hopeful().given(quality);
+                    estimate.with(record.faded(policy, fleet, quality, self.grades))
+                }
+            },
+        };
+        // Pending grades count as if they had come and were no surprise, so that a burst does not
+        // all go to one question, and hope runs out for an arm that is never graded.
+        let likely = if record.quality().is_some() { belief.mean } else { fleet.typical.mean };
+        let pending = Mean::new(pending / noise, likely);
+        let Mean { weight, value } = Mean::from(belief).and(pending);
+        let z: f32 = rng.sample(StandardNormal);
+        Normal::new(value, 1.0 / weight).at(policy.exploration as f32 * z)
     }
 
     fn force(&self, policy: &BanditPolicy, contenders: &[Contender]) -> Option<Choice> {
@@ -107,14 +116,11 @@ impl Bandit {
         }
         let leader =
             contenders.iter().find(|c| c.arm.record.share(self.grades) >= SETTLED_SHARE)?;
-        let recent = |Contender { arm: Arm { record, .. }, pending, .. }: &Contender| {
-            record.average().weight * policy.retained(record.idle(self.grades)) + pending
-        };
         let (starved, _) = contenders
             .iter()
             .filter(|c| c.id != leader.id && !c.arm.usage.is_silent())
-            .map(|c| (c, recent(c)))
-            .filter(|(_, recent)| *recent < ENOUGH_GRADES)
+            .map(|c| (c, c.arm.record.recent(self.grades) as f32 + c.pending))
+            .filter(|(_, recent)| *recent < ENOUGH_RECENT as f32)
             .min_by(|a, b| a.1.total_cmp(&b.1))?;
         let (leader, arm) = (leader.id, starved.id.clone());
         let reason = format!("settled on {leader} while {arm} has too few recent grades");

@@ -9,7 +9,7 @@ use crate::server::core::limits;
 use crate::server::core::names::Category;
 
 // What is assumed before any grade, as standard deviations.
-const NOISE: f32 = 0.2;
+pub const NOISE: f32 = 0.2;
 const EFFECT: f32 = 0.15;
 const SPECIALISATION: f32 = 0.04;
 /// How firmly `SPECIALISATION` is held, in well-measured cells.
@@ -32,10 +32,14 @@ pub struct Fleet {
     effects: Vec<Normal>,
     /// The variance of an arm's quality from one category to another.
     pub specialisation: f32,
+    /// How many pairs of arm and category that is measured from.
+    filled_cells: usize,
     /// The variance of a grade around its expected value.
     noise: f32,
-    /// The quality of an arm of which nothing else is known.
-    pub newcomer: Normal,
+    /// How quality is spread over the arms.
+    pub typical: Normal,
+    /// The highest quality that an arm credibly has.
+    best: f32,
 }
 
 impl Default for Fleet {
@@ -44,8 +48,10 @@ impl Default for Fleet {
             categories: Vec::new(),
             effects: Vec::new(),
             specialisation: square(SPECIALISATION),
+            filled_cells: 0,
             noise: square(NOISE),
-            newcomer: Normal::new(0.5, square(2.0 * LEAST_SPREAD)),
+            typical: Normal::new(0.5, square(2.0 * LEAST_SPREAD)),
+            best: 0.5,
         }
     }
 }
@@ -81,6 +87,18 @@ impl Fleet {
         self.effects.get(column).copied().unwrap_or(Normal::new(0.0, square(EFFECT)))
     }
 
+    /// The prior for a draw: an arm may be as good as the best, so none is written off untried.
+    pub fn hopeful(&self) -> Normal {
+        Normal::new(self.best, self.typical.var)
+    }
+
+    /// The chance that an arm is nothing like its estimate in `column`.
+    /// It matters in small fleets, whose few cells can hide how much arms specialise.
+    pub fn chance_of_exception(&self, record: &Record, column: Column) -> f32 {
+        let grades = record.cell(column).1.weight;
+        1.0 / square(self.filled_cells.max(2) as f32 * (1.0 + grades))
+    }
+
     /// The variance of one arm's grades, given its own squared errors.
     pub fn noise(&self, errors: Mean) -> f32 {
         Mean::new(BORROWED_NOISE, self.noise).and(errors).value.max(square(LEAST_NOISE))
@@ -91,6 +109,8 @@ impl Fleet {
         let errors = records.iter().map(|record| record.errors).sum();
         self.noise = Mean::new(BORROWED_NOISE / 4.0, square(NOISE)).and(errors).value;
         self.effects = self.columns().map(|column| self.effect(column)).collect();
+        self.filled_cells = records.iter().map(|record| record.filled_cells()).sum();
+        records.iter_mut().for_each(|record| record.summarise(self));
 
         let assumed = square(SPECIALISATION);
         let firmness = SPECIALISATION_CELLS / square(assumed + self.specialisation);
@@ -102,7 +122,7 @@ impl Fleet {
         self.centre_effects();
 
         records.iter_mut().for_each(|record| record.summarise(self));
-        self.refit_newcomer(records.iter().filter_map(|record| record.quality()));
+        self.refit_typical(records.iter().filter_map(|record| record.quality()));
     }
 
     /// Compares each arm in `column` with itself elsewhere, so that it does not matter which arms
@@ -132,14 +152,16 @@ impl Fleet {
         effects.iter_mut().for_each(|effect| effect.mean -= centre.value);
     }
 
-    fn refit_newcomer(&mut self, qualities: impl Iterator<Item = Normal> + Clone) {
-        let weight = |quality: Normal| 1.0 / (quality.var + self.newcomer.var);
+    fn refit_typical(&mut self, qualities: impl Iterator<Item = Normal> + Clone) {
+        let weight = |quality: Normal| 1.0 / (quality.var + self.typical.var);
         let centre: Mean = qualities.clone().map(|q| Mean::new(weight(q), q.mean)).sum();
         if centre.weight > 0.0 {
             let excess = |q: Normal| square(q.mean - centre.value) - q.var;
-            let spread: Mean = qualities.map(|q| Mean::new(square(weight(q)), excess(q))).sum();
+            let spread: Mean =
+                qualities.clone().map(|q| Mean::new(square(weight(q)), excess(q))).sum();
             let var = spread.value.max(square(LEAST_SPREAD)) + 1.0 / centre.weight;
-            self.newcomer = Normal::new(centre.value, var.min(0.25));
+            self.typical = Normal::new(centre.value, var.min(0.25));
+            self.best = qualities.map(|q| self.typical.given(q).mean).fold(centre.value, f32::max);
         }
     }
 }

@@ -13,6 +13,8 @@ mod normal;
 mod policy;
 mod record;
 mod standing;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -22,7 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::choice::{Candidate, Choice};
 use self::fleet::{Fleet, NO_CATEGORY};
-use self::normal::{Mean, Normal};
+use self::normal::Mean;
 pub use self::policy::BanditPolicy;
 use self::record::{Cell, Record};
 pub use self::standing::Standing;
@@ -120,7 +122,7 @@ impl Bandit {
 
         let column = self.fleet.admit(category);
         let Arm { record, usage } = self.arms.entry(arm.clone()).or_default();
-        usage.ungraded = 0;
+        usage.graded();
         let expected = record.learn(policy, &self.fleet, column, grade.get() as f32, self.grades);
         // A cell's first grades move the fit most.
         if record.cell(column).0.is_power_of_two() || self.grades.is_multiple_of(REFIT_EVERY) {
@@ -171,7 +173,7 @@ impl Bandit {
         parts: &[(Category, Summary)],
     ) {
         let record = &mut self.arms.entry(arm.clone()).or_default().record;
-        record.age(policy, self.grades);
+        record.age(policy, self.grades, whole.weight as usize);
 
         // Parts that were decayed on their own need not add up to the whole, which prevails.
         let all = whole.mean();
@@ -211,17 +213,5 @@ impl Bandit {
     fn settle(&mut self) {
         self.arms.values_mut().for_each(|arm| arm.record.summarise(&self.fleet));
         (0..8).for_each(|_| self.refit());
-    }
-
-    /// The arm's overall quality, given also what arms in this fleet are like.
-    fn overall(&self, policy: &BanditPolicy, record: &Record) -> Normal {
-        let newcomer = self.fleet.newcomer;
-        record.quality().map_or(newcomer, |own| self.faded(policy, record, newcomer.given(own)))
-    }
-
-    /// Forgetting: the same mean, less sure for every grade that went to other arms.
-    fn faded(&self, policy: &BanditPolicy, record: &Record, quality: Normal) -> Normal {
-        let var = quality.var / policy.retained(record.idle(self.grades));
-        Normal::new(quality.mean, var.min(self.fleet.newcomer.var).max(quality.var))
     }
 }

@@ -7,6 +7,7 @@ use std::f64::consts::SQRT_2;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(from = "(f32, f32)", into = "(f32, f32)")]
 pub struct Normal {
     pub mean: f32,
     pub var: f32,
@@ -81,7 +82,8 @@ pub fn chances_of_being_largest(beliefs: &[Normal]) -> Vec<f64> {
         }
         before = after;
     }
-    chances
+    let total: f64 = chances.iter().sum();
+    chances.into_iter().map(|chance| chance / total).collect()
 }
 
 /// A weighted mean. When the weights are precisions, it is also a belief.
@@ -127,6 +129,20 @@ impl From<Normal> for Mean {
 impl std::iter::Sum for Mean {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         parts.fold(Self::default(), Self::and)
+    }
+}
+
+// Both are stored as pairs: the names of their fields would be most of the row.
+
+impl From<(f32, f32)> for Normal {
+    fn from((mean, var): (f32, f32)) -> Self {
+        Self::new(mean, var)
+    }
+}
+
+impl From<Normal> for (f32, f32) {
+    fn from(belief: Normal) -> Self {
+        (belief.mean, belief.var)
     }
 }
 

@@ -21,7 +21,7 @@ pub struct BanditPolicy {
 
 impl Default for BanditPolicy {
     fn default() -> Self {
-        Self { exploration: 0.8, half_life: 4000, forced_share: 0.02, cost_weight: 0.0 }
+        Self { exploration: 0.45, half_life: 5000, forced_share: 0.02, cost_weight: 0.0 }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::change::{Change, Suspicions};
+use super::change::{Change, Suspicions, after_change, chance_of_change};
 use super::fleet::{Column, Fleet};
 use super::normal::{Mean, Normal, square};
 use super::policy::BanditPolicy;
@@ -11,6 +11,9 @@ use super::policy::BanditPolicy;
 const NOISE_WINDOW: f32 = 500.0;
 /// How many of the fleet's grades an arm's share is measured over.
 const SHARE_WINDOW: f32 = 100.0;
+/// An arm should have this many grades among the fleet's last `RECENT`.
+pub const ENOUGH_RECENT: usize = 5;
+const RECENT: u64 = 4000;
 /// The smallest confirmed drop that is a regression.
 const REGRESSION: f32 = 0.1;
 
@@ -32,19 +35,21 @@ pub struct Regression {
 /// Grades are numbered across the fleet, and those numbers are the only clock.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// By column. Weights are as of `last`: they fade when the next grade comes.
+    /// By column. Weights are as of its latest grade: they fade when the next grade comes.
     cells: Vec<Cell>,
     /// The cells pooled by precision, with the categories' effects taken out.
     pooled: Mean,
     /// Squared errors of prediction.
     pub errors: Mean,
-    /// The number of the latest grade.
-    last: u64,
-    /// The arm's share of the fleet's latest grades, as of `last`.
-    share: f32,
+    /// The numbers of its latest `ENOUGH_RECENT` grades, newest first.
+    latest: Vec<u64>,
+    /// Its grades counted with weights that fade over `SHARE_WINDOW`.
+    lately: f32,
     pub suspicions: Suspicions,
     /// The first grade after the latest confirmed change, and the one that confirmed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     changed: Option<(u64, u64)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub regression: Option<Regression>,
 }
 
@@ -73,6 +78,10 @@ impl Record {
         self.cells.iter().fold(0, |sum, cell| sum.saturating_add(cell.0))
     }
 
+    pub fn filled_cells(&self) -> usize {
+        self.cells.iter().filter(|cell| cell.1.weight > 0.0).count()
+    }
+
     /// The remembered grades, whatever their category.
     pub fn average(&self) -> Mean {
         self.cells.iter().map(|cell| cell.1).sum()
@@ -80,16 +89,38 @@ impl Record {
 
     /// How many grades the fleet has had since this arm's last.
     pub fn idle(&self, now: u64) -> u64 {
-        now.saturating_sub(self.last)
+        now.saturating_sub(self.last())
     }
 
+    /// The chance that it has changed since its last grade.
+    pub fn unseen_change(&self, now: u64) -> f32 {
+        chance_of_change(self.last(), now, self.changed.map(|(_, confirmed)| confirmed))
+    }
+
+    fn last(&self) -> u64 {
+        self.latest.first().copied().unwrap_or(0)
+    }
+
+    /// How many recent grades it has, up to enough.
+    pub fn recent(&self, now: u64) -> usize {
+        self.latest.iter().filter(|&&number| now - number < RECENT).count()
+    }
+
+    /// Its share of the fleet's latest grades. While those are few, the first count for less.
     pub fn share(&self, now: u64) -> f32 {
-        self.share * (-(self.idle(now) as f32) / SHARE_WINDOW).exp()
+        let fade = |grades: u64| (-(grades as f32) / SHARE_WINDOW).exp();
+        self.lately * fade(self.idle(now)) / (SHARE_WINDOW * (1.0 - fade(now + 10)))
     }
 
     /// Overall quality on the arm's own evidence, if it has any.
     pub fn quality(&self) -> Option<Normal> {
         self.pooled.without(Mean::default())
+    }
+
+    /// Forgetting: the same mean, less sure for every grade that has gone to other arms.
+    pub fn faded(&self, policy: &BanditPolicy, fleet: &Fleet, quality: Normal, now: u64) -> Normal {
+        let var = quality.var / policy.retained(self.idle(now));
+        Normal::new(quality.mean, var.min(fleet.typical.var).max(quality.var))
     }
 
     /// What one cell says of overall quality. However full, it is one category among many.
@@ -133,11 +164,13 @@ impl Record {
         *cell = Cell(cell.0.saturating_add(grades), cell.1.and(mean));
     }
 
-    /// Brings the weights up to grade number `now`.
-    pub fn age(&mut self, policy: &BanditPolicy, now: u64) {
-        self.rescale(policy.retained(self.idle(now)), 0.0);
-        self.share = self.share(now);
-        self.last = now;
+    /// Brings the weights up to grade number `now`, at which `grades` new ones come.
+    pub fn age(&mut self, policy: &BanditPolicy, now: u64, grades: usize) {
+        let idle = self.idle(now);
+        self.rescale(policy.retained(idle), 0.0);
+        self.lately *= (-(idle as f32) / SHARE_WINDOW).exp();
+        self.latest.splice(..0, std::iter::repeat_n(now, grades.clamp(1, ENOUGH_RECENT)));
+        self.latest.truncate(ENOUGH_RECENT);
     }
 
     fn rescale(&mut self, kept: f32, shift: f32) {
@@ -157,8 +190,8 @@ impl Record {
     ) -> Option<f32> {
         let before = self.quality();
         let expected = before.map(|quality| self.compare(fleet, quality, column, grade, now));
-        self.age(policy, now);
-        self.share += 1.0 / SHARE_WINDOW;
+        self.age(policy, now, 1);
+        self.lately += 1.0;
         self.add(column, Cell(1, Mean::new(1.0, grade)));
         self.summarise(fleet);
         if let Some(before) = before {
@@ -181,12 +214,17 @@ impl Record {
         now: u64,
     ) -> f32 {
         let estimate = self.estimate(fleet, column);
-        let forecast = estimate.with(quality).plus(fleet.effect(column));
+        // An error in the effect cancels out as far as the estimate rests on this very column.
+        let here = self.evidence(fleet, column).weight * quality.var;
+        let Normal { mean: effect, var } = fleet.effect(column);
+        let effect = Normal::new(effect, var * square(estimate.borrowed * (1.0 - here)));
+        let forecast = estimate.with(quality).plus(effect);
         let (noise, surprise) = (fleet.noise(self.errors), grade - forecast.mean);
         self.errors.push(square(surprise) * noise / (noise + forecast.var), NOISE_WINDOW);
 
         let doubt = square(estimate.borrowed) * quality.var;
-        self.suspicions.suspect(doubt, self.idle(now), now);
+        let shift = after_change(fleet.typical.mean - quality.mean);
+        self.suspicions.suspect(shift, self.unseen_change(now), now);
         self.suspicions.weigh(doubt, Normal::new(surprise, noise + forecast.var - doubt));
         forecast.mean
     }
@@ -194,7 +232,7 @@ impl Record {
     /// Moves the record to the new level, with only the weight of the grades that showed it.
     fn follow(&mut self, fleet: &Fleet, change: Change, now: u64) {
         let before = self.average();
-        let weight = (fleet.noise(self.errors) / change.shift.var).max(1.0);
+        let weight = 1.0 / change.gain;
         self.rescale((weight / before.weight).min(1.0), change.shift.mean);
         self.summarise(fleet);
         self.changed = Some((change.since, now));
@@ -222,7 +260,7 @@ impl Record {
         (old, new): (f32, f32),
     ) {
         let before = self.pooled.value;
-        let step = (new - old) * policy.retained(self.last.saturating_sub(number));
+        let step = (new - old) * policy.retained(self.last().saturating_sub(number));
         match (self.changed, self.cells.get_mut(column)) {
             // It graded the arm as it was before a change, and is forgotten.
             (Some((since, _)), _) if number < since => return,
@@ -235,7 +273,7 @@ impl Record {
         }
         self.summarise(fleet);
         self.suspicions.rebase(self.pooled.value - before);
-        self.suspicions.correct(number, Normal::new(new - old, fleet.noise(self.errors)));
+        self.suspicions.correct(number, new - old);
         if let Some(expected) = expected {
             let more = square(new - expected) - square(old - expected);
             self.errors.value = (self.errors.value + more / self.errors.weight.max(1.0)).max(0.0);
@@ -245,10 +283,9 @@ impl Record {
 
     /// Takes in the grades of another name for the same arm.
     pub fn absorb(&mut self, mut other: Self) {
-        if other.last > self.last {
+        if other.last() > self.last() {
             std::mem::swap(self, &mut other);
         }
-        self.share += other.share(self.last);
         self.errors = self.errors.and(other.errors);
         other.cells.into_iter().enumerate().for_each(|(column, cell)| self.add(column, cell));
     }

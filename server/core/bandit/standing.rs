@@ -1,7 +1,7 @@
 //! What has been learned, as it is shown.
 
 use super::fleet::Column;
-use super::normal::{Mean, Normal, chances_of_being_largest};
+use super::normal::{Normal, chances_of_being_largest};
 use super::record::{Estimate, Record};
 use super::{Bandit, BanditPolicy};
 use crate::server::core::names::{ArmId, Category};
@@ -37,20 +37,25 @@ impl Bandit {
         let column = category.map(|category| self.fleet.column(Some(category)));
         let mix = column.map_or_else(|| self.usual_mix(), |column| vec![(column, 1.0)]);
         let arms = arms.iter().map(|id| self.arm(id));
-        let believed = |record| self.expected_grade(record, self.overall(policy, record), &mix);
-        let beliefs: Vec<_> = arms.clone().map(|arm| believed(&arm.record)).collect();
+        let typical = self.fleet.typical;
+        let shrunk = |record: &Record| record.quality().map(|own| typical.given(own));
+        let beliefs: Vec<_> = (arms.clone())
+            .map(|arm| self.expected_grade(policy, &arm.record, shrunk(&arm.record), &mix))
+            .map(|(mean, shift)| Normal::new(mean + shift.mean, shift.var))
+            .collect();
 
         let standings = arms.zip(chances_of_being_largest(&beliefs)).map(|(arm, p_best)| {
-            // The mean shown rests on the arm's own grades, so that other arms' cannot move it.
+            // The mean shown is steady: neither other arms' grades nor a mere suspicion move it.
             let record = &arm.record;
-            let own = record.quality().map(|quality| self.faded(policy, record, quality));
-            let grade = self.expected_grade(record, own.unwrap_or(self.fleet.newcomer), &mix);
-            let at = |z| decimal(grade.at(z).clamp(0.0, 1.0));
+            let (mean, shift) = self.expected_grade(policy, record, record.quality(), &mix);
+            let at = |z| mean + shift.at(z);
+            let [low, mean, high] = [at(-1.96).min(mean), mean, at(1.96).max(mean)]
+                .map(|grade| decimal(grade.clamp(0.0, 1.0)));
             Standing {
                 grades: column.map_or_else(|| record.grades(), |column| record.cell(column).0),
-                mean: at(0.0),
-                low: at(-1.96),
-                high: at(1.96),
+                mean,
+                low,
+                high,
                 p_best,
                 unreported: arm.usage.lapses,
                 substitutions: arm.usage.substitutions,
@@ -71,7 +76,15 @@ impl Bandit {
         mix.into_iter().map(|(column, share)| (column, share / total)).collect()
     }
 
-    fn expected_grade(&self, record: &Record, overall: Normal, mix: &[(Column, f32)]) -> Normal {
+    /// The mean on record, and how far the truth may be above it.
+    fn expected_grade(
+        &self,
+        policy: &BanditPolicy,
+        record: &Record,
+        quality: Option<Normal>,
+        mix: &[(Column, f32)],
+    ) -> (f32, Normal) {
+        let faded = |quality| record.faded(policy, &self.fleet, quality, self.grades);
         let mut sum = Estimate { own: Normal::new(0.0, 0.0), borrowed: 0.0 };
         for &(column, share) in mix {
             let Estimate { own, borrowed } = record.estimate(&self.fleet, column);
@@ -79,8 +92,8 @@ impl Bandit {
             sum.own = sum.own.plus(Normal::new(share * mean, share * share * own.var));
             sum.borrowed += share * borrowed;
         }
-        let Normal { mean, var } = sum.with(overall);
-        Normal::new(mean, 0.0).plus(record.suspicions.shift(var, record.idle(self.grades)))
+        let Normal { mean, var } = sum.with(quality.map_or(self.fleet.typical, faded));
+        (mean, record.suspicions.shift(var, record.unseen_change(self.grades)))
     }
 
     /// Those in which the arm has grades, by name.
@@ -99,8 +112,7 @@ impl Bandit {
             record.grades() - regression.grades < REGRESSION_LASTS.0
                 && self.grades - regression.at < REGRESSION_LASTS.1
         })?;
-        let Mean { value: now, .. } = record.average();
-        let (from, to) = (regression.from.clamp(0.0, 1.0), now.clamp(0.0, 1.0));
+        let [from, to] = [regression.from, regression.to].map(|mean| mean.clamp(0.0, 1.0));
         Some(format!("the grades of {arm} dropped from about {from:.2} to {to:.2}"))
     }
 

@@ -9,6 +9,8 @@ const SILENT_AFTER: u64 = 5;
 /// For each of those lapses, how many of the fleet's sessions a silent arm sits out.
 const REST: u64 = 4;
 const REST_IF_NEVER_HEARD: u64 = 50;
+/// After this many of the fleet's sessions, an arm's ungraded ones are no longer held against it.
+const PATIENCE: u64 = 500;
 /// How many sessions the cost is measured over, so that a new price is followed.
 const COST_WINDOW: f32 = 200.0;
 /// Larger costs are taken as this, which keeps the arithmetic finite.
@@ -19,7 +21,7 @@ pub struct Usage {
     /// The number, across the fleet, of its latest session.
     last: u64,
     /// Sessions started since its latest grade.
-    pub ungraded: u64,
+    ungraded: u64,
     heard: bool,
     /// Lapses since its latest report.
     streak: u64,
@@ -30,8 +32,17 @@ pub struct Usage {
 
 impl Usage {
     pub fn start(&mut self, number: u64) {
+        self.ungraded = self.ungraded(number) + 1;
         self.last = number;
-        self.ungraded += 1;
+    }
+
+    pub fn graded(&mut self) {
+        self.ungraded = 0;
+    }
+
+    /// Sessions since its latest grade, when the fleet has had `starts`.
+    pub fn ungraded(&self, starts: u64) -> u64 {
+        if starts < self.last + PATIENCE { self.ungraded } else { 0 }
     }
 
     pub fn report(&mut self, cost: Option<f64>) {
@@ -63,7 +74,7 @@ impl Usage {
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        if other.last > self.last {
+        if other.last >= self.last {
             (self.last, self.ungraded, self.streak) = (other.last, other.ungraded, other.streak);
         }
         self.heard |= other.heard;
