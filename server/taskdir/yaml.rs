@@ -157,6 +157,9 @@ struct Open<'a> {
 
 impl<'a> Builder<'a> {
     fn take(&mut self, event: Event<'a>, span: Span) -> Result<(), String> {
+        if event.tag().is_some_and(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").is_none()) {
+            return Err("YAML takes a word that starts with `!` for a tag; put it in quotes".into());
+        }
         match event {
             Event::Scalar { value, style, anchor_id, .. } => {
                 let plain = matches!(style, ScalarStyle::Plain { .. });

@@ -4,5 +4,8 @@ mod blockers;
 mod broken;
 mod fields;
 mod ideas;
+mod properties;
 mod times;
+mod watching;
 mod workspace;
+mod write_back;
