@@ -1,9 +1,11 @@
 //! The fields that hold a task back. Nothing in them is dropped: what is in doubt holds it too.
 
+use std::collections::BTreeSet;
+
 use jiff::tz::TimeZone;
 
 use super::document::{Document, Field, is_nothing};
-use super::yaml::{self, Node, Scalar, Value};
+use super::yaml::{self, Comment, Node, Scalar, Value};
 use super::{Fault, text};
 use crate::server::core::limits;
 use crate::server::core::names::TaskId;
@@ -39,6 +41,8 @@ impl Holds {
         if holds.len() == before {
             holds.field(document, "depends", Self::requirement)?;
         }
+        let mut seen = BTreeSet::new();
+        holds.requires.retain(|id| seen.insert(id.clone()));
         Ok(holds)
     }
 
@@ -53,16 +57,13 @@ impl Holds {
         read: fn(&mut Self, &Field, &Node),
     ) -> Result<(), Fault> {
         let Some(field) = document.decisive(name)? else { return Ok(()) };
+        let before = self.len();
         for item in field.value.items() {
             read(self, field, item);
             self.check_limits(field)?;
         }
-        // `#12 merged` on a line of its own, or `#review` between the colon and a list.
-        let lost = document.comments_in(field).find(|comment| {
-            let after_colon = comment.before.trim_end().ends_with(':');
-            (yaml::is_reference(comment.text) && !comment.before.is_empty())
-                || (after_colon && !yaml::is_remark(comment.text))
-        });
+        let is_blank_prose = name == "waiting_for" && self.len() == before;
+        let lost = document.comments_in(field).find(|comment| may_be_text(comment, is_blank_prose));
         if let Some(comment) = lost {
             self.unclear(comment.text, QUOTE_IT);
         }
@@ -212,20 +213,31 @@ impl Holds {
         // Commas part a lone value only: in a list they are part of the entry.
         let is_list = matches!(field.value.value, Value::List(_));
         for entry in written.split(|c| c == ',' && !is_list).map(str::trim) {
-            if self.len() > limits::REQUIREMENTS_PER_TASK + limits::BLOCKERS_PER_TASK {
+            if self.check_limits(field).is_err() {
                 return;
             }
             if entry.contains("://") || entry.to_lowercase().starts_with("github.com/") {
                 self.add([entry], |[url]| Blocker::Url(url));
             } else if !is_nothing(entry) {
                 match task_id(entry).filter(|_| item.scalar().is_some()) {
-                    Some(id) if self.requires.contains(&id) => {}
                     Some(id) => self.requires.push(id),
                     None => self.unclear(entry, "a requirement is a task's id or a GitHub URL"),
                 }
             }
         }
     }
+}
+
+/// Whether a comment inside a field, beside none of its values, may have been meant as one.
+fn may_be_text(comment: &Comment, is_blank_prose: bool) -> bool {
+    let is_disabled_entry = comment.text.trim_start_matches(['#', ' ']).starts_with("- ");
+    let opens_the_value = comment.before.trim_end().ends_with(':');
+    let in_place_of_value =
+        opens_the_value || (comment.before.trim().is_empty() && !is_disabled_entry);
+    !comment.before.is_empty()
+        && (yaml::is_reference(comment.text)
+            || (opens_the_value && !yaml::is_remark(comment.text))
+            || (is_blank_prose && in_place_of_value))
 }
 
 /// After a name or date, ` # why` is a comment, but ` #12` is part of the value.

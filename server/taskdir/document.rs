@@ -8,6 +8,8 @@ use super::{Fault, text};
 use crate::server::core::limits;
 
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
+const CONFLICT_START: &str = "<<<<<<<";
+const CONFLICT_END: &str = ">>>>>>> ";
 
 pub struct Document<'a> {
     pub fields: Vec<Field<'a>>,
@@ -66,7 +68,10 @@ impl<'a> Document<'a> {
                 break line;
             }
         };
-        outside_code(lines).try_for_each(|line| check_merged(&line))?;
+        let body = &text[closing.end()..];
+        if body.contains(CONFLICT_START) || body.contains(CONFLICT_END) {
+            outside_code(lines).try_for_each(|line| check_merged(&line))?;
+        }
 
         let source = &text[opening.end()..closing.start];
         let in_file = |fault: Fault| Fault {
@@ -75,13 +80,18 @@ impl<'a> Document<'a> {
         };
         let (root, mut comments) = yaml::parse(source).map_err(in_file)?;
         let mut fields = fields(root).map_err(in_file)?;
+        if fields.is_empty() && starts_with_field(body) {
+            return Err(Fault::at(
+                closing.number,
+                "this `---` ends the front matter before its fields",
+            ));
+        }
         let mut end = closing.number;
         for field in fields.iter_mut().rev() {
             field.lines = field.lines.start + opening.number..end;
             end = field.lines.start;
         }
         comments.iter_mut().for_each(|comment| comment.line += opening.number);
-        let body = &text[closing.end()..];
         Ok(Some(Self { fields, closing_line: closing.number, comments, body }))
     }
 
@@ -189,12 +199,18 @@ fn outside_code<'a>(lines: impl Iterator<Item = Line<'a>>) -> impl Iterator<Item
     })
 }
 
+fn starts_with_field(text: &str) -> bool {
+    let is_in_name = |c: char| c.is_ascii_lowercase() || c == '_';
+    text.trim_start().trim_start_matches(is_in_name).starts_with(": ")
+}
+
 fn is_rule(line: &str) -> bool {
     line.starts_with("---") && line.trim_end().bytes().all(|byte| byte == b'-')
 }
 
 fn check_merged(line: &Line) -> Result<(), Fault> {
-    let marker = line.text.strip_prefix("<<<<<<<").or_else(|| line.text.strip_prefix(">>>>>>> "));
+    let marker =
+        line.text.strip_prefix(CONFLICT_START).or_else(|| line.text.strip_prefix(CONFLICT_END));
     if marker.is_some_and(|rest| !rest.starts_with('<')) {
         return Err(Fault::at(line.number, "git conflict markers; finish the merge"));
     }

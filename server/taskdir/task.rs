@@ -118,9 +118,10 @@ impl Described<'_> {
         let Some(field) = self.document.get("tags") else { return Vec::new() };
         let words: Vec<String> = field.value.items().iter().map(|item| item.word()).collect();
         let mut tags = Vec::new();
-        for tag in words.iter().flat_map(|word| word.split(',')).flat_map(|tag| tag.split(" #")) {
+        let written = words.iter().flat_map(|word| word.split(',')).flat_map(|tag| tag.split(" #"));
+        for (count, tag) in written.enumerate() {
             let tag = text::one_line(tag.trim().trim_start_matches('#')).to_lowercase();
-            if tags.len() == limits::TAGS_PER_TASK {
+            if count == limits::TAGS_PER_TASK {
                 self.warn(field, format_args!("only {} tags are read", limits::TAGS_PER_TASK));
                 break;
             }

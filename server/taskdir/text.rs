@@ -10,9 +10,8 @@ pub fn one_line(text: &str) -> String {
 
 /// Lines that end in LF, with no other control characters than tabs, in at most `max_bytes`.
 pub fn lines(text: &str, max_bytes: usize) -> String {
-    let mut text = text.trim_start_matches('\n').trim_end().to_owned();
-    text.retain(|c| matches!(c, '\n' | '\t') || !c.is_control());
-    cut(text, max_bytes)
+    let text = cut(text.trim_start_matches('\n').trim_end().to_owned(), max_bytes);
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
 }
 
 /// At most `max_bytes`, ending in an ellipsis if anything was left out.

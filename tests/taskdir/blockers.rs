@@ -54,6 +54,8 @@ fn an_unquoted_hash_is_the_authors_text() {
 fn a_hash_in_doubt_holds_the_task() {
     assert_unclear("waiting_for: after 2026-06-25 # if Ada agrees", "if Ada agrees");
     assert_unclear("waiting_for: # Ada", "# Ada");
+    assert_unclear("waiting_for:\n  # Ada", "# Ada");
+    assert_unclear("waiting_for: # Ada\n  -", "# Ada");
     assert_unclear("waiting_for:\n  #12 to merge\nstate: todo", "#12 to merge");
     assert_unclear("waiting_for: #12 merged\n  and 2026-06-25", "#12 merged");
     assert_unclear("waiting_for: #review\n  - after 2026-06-25", "#review");
@@ -67,6 +69,7 @@ fn a_plain_comment_is_a_comment() {
     assert_eq!(blockers("waiting_for: \"Ada's reply\"  # asked twice"), [prose("Ada's reply")]);
     assert_eq!(blockers("waiting_for:  # all of\n  - a\n  # - b\n#12 is old"), [prose("a")]);
     assert_eq!(blockers("wait: 2026-06-25  # after the release"), [wait("2026-06-25")]);
+    assert_eq!(blockers("waiting_for:\n  # - cleared last week"), []);
     assert_eq!(blockers("requires:  # none yet\n# waiting_for: PR #12"), []);
     assert_eq!(names(&task_with("requires:\n  - a  # for its API").requires), ["a"]);
 }

@@ -24,6 +24,7 @@ fn a_bad_file_names_its_line_and_cause() {
     assert_broken("---\nstate: todo\n# Title\n", Some(1), "no closing");
     assert_broken("---\nstate: todo\nstate: done\n---\n", Some(3), "also given on line 2");
     assert_broken("---\nwait: !!str a\nwaiting_for: !important\n---\n", Some(3), "tag");
+    assert_broken("---\n---\nstate: waiting\n---\n", Some(2), "before its fields");
     assert_broken("---\nJust a rule\n---\n", Some(2), "name: value");
     assert_broken("---\na: &a {wait: 2099-01-01}\n<<: *a\n---\n", Some(3), "`<<`");
     assert_broken("---\nstate: todo\n...\nwait: 2099-01-01\n---\n", Some(4), "more than one");
