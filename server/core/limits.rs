@@ -9,6 +9,8 @@ pub const NAME_BYTES: usize = 128;
 pub const TASK_ID_BYTES: usize = 255;
 pub const REASON_BYTES: usize = 1024;
 pub const BLOCKER_BYTES: usize = 4096;
+/// In one blocker, between its commas and "and"s.
+pub const BLOCKER_PARTS: usize = 64;
 /// In one condition of a blocker, signs included.
 pub const CONDITION_WORDS: usize = 64;
 /// How much of a task's body a brief carries. A brief must fit one environment variable.

@@ -1,6 +1,7 @@
 //! How blockers are read: which become conditions, and which hold their task.
 
 mod fields;
+mod labelled;
 mod properties;
 mod prose;
 

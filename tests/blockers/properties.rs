@@ -92,7 +92,7 @@ proptest! {
 }
 
 #[test]
-fn the_longest_repetitive_texts_are_read_to_their_end() {
+fn the_longest_repetitive_texts_hold() {
     for unit in ["#1, ", "(", "(a)", "a-b and ", "2026 ", "[a](", "#1 merged, ", "a/b, ", "a."] {
         let text = unit.repeat((limits::BLOCKER_BYTES - 3) / unit.len()) + " zq";
         assert!(!is_machine(&prose(&text)), "{unit:?}");

@@ -187,6 +187,7 @@ fn near_misses_are_unreadable() {
 fn a_condition_stays_beside_what_else_is_asked() {
     assert_all(&[
         ("after 2026-06-25T00:00:00Z; human", &["after 2026-06-25 and Erik's approval"]),
+        ("unreadable; PR o/r#3 checks passed", &["merge of #1, #2 and #3 checks passed"]),
         ("human; PR o/r#12 merged", &["legal sign-off, then PR #12 merged"]),
         ("PR o/r#12 merged; human", &["PR #12 merged (needs security review)"]),
         (
@@ -198,6 +199,8 @@ fn a_condition_stays_beside_what_else_is_asked() {
                 "PR #12 merged (and released)",
                 "PR #12 merged (fix deployed)",
                 "PR #12 merged (after #13)",
+                "PR #12 merged (restart server)",
+                "PR #12 merged (test the fix)",
                 "PR #12 merged (staging healthy)",
                 "PR #12 merged (plus the docs fix)",
             ],
@@ -260,4 +263,8 @@ fn a_text_past_the_limit_is_refused() {
     let at_limit = format!("{:1$}", "PR #12 merged", limits::BLOCKER_BYTES);
     assert!(is_machine(&prose(&at_limit)));
     assert!(advice(&format!("{at_limit} "), &context()).0.contains("at most 4096 bytes"));
+
+    let at_limit = "#1 merged, ".repeat(limits::BLOCKER_PARTS);
+    assert!(is_machine(&prose(&at_limit)));
+    assert!(advice(&format!("{at_limit} #1 merged"), &context()).0.contains("at most 64 parts"));
 }

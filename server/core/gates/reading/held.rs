@@ -59,6 +59,8 @@ impl Held<'_> {
             "being allowed to merge is not being merged, and cannot be checked"
         } else if self.uses(&NEGATIONS) {
             "it is negated: say what must become true"
+        } else if self.says(&["queue", "prs"]) && self.says(&["by", "from", "my", "our", "'s"]) {
+            "it is unclear whose pull requests count: give a GitHub login with its @"
         } else if !has_time && self.words.iter().any(is_date_like) {
             "the date is ambiguous or does not exist: write it as 2026-06-25"
         } else if !has_time && self.uses(&RELATIVE_TIMES) {

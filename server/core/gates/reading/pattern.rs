@@ -26,13 +26,14 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
     rules
 });
 
-type Rules = BTreeMap<&'static str, Arc<Pattern>>;
+type Rules = BTreeMap<&'static str, (usize, Arc<Pattern>)>;
 
 enum Pattern {
     Word(&'static str),
     Slot(Slot),
     Mark(Mark),
-    Rule(Arc<Pattern>),
+    /// With a number of its own.
+    Rule(usize, Arc<Pattern>),
     Sequence(Vec<Pattern>),
     Choice(Vec<Pattern>),
     Optional(Box<Pattern>),
@@ -52,7 +53,8 @@ pub struct Match {
 pub fn matches(rule: &str, text: &str, words: &[Word], context: &Context) -> Vec<Match> {
     let words = &words[..words.len().min(limits::CONDITION_WORDS)];
     let mut found = Vec::new();
-    Input { text, words, context }.advance(&RULES[rule], &Match::default(), &mut found);
+    let mut input = Input { text, words, context, known: BTreeMap::new() };
+    input.advance(&RULES[rule].1, &Match::default(), &mut found);
     found
 }
 
@@ -66,11 +68,13 @@ struct Input<'a> {
     text: &'a str,
     words: &'a [Word],
     context: &'a Context,
+    /// What each rule has matched at each word, as many phrases start with the same rule.
+    known: BTreeMap<(usize, usize), Vec<Match>>,
 }
 
 impl Input<'_> {
     /// Adds to `found` each way in which `pattern` continues `from`.
-    fn advance(&self, pattern: &Pattern, from: &Match, found: &mut Vec<Match>) {
+    fn advance(&mut self, pattern: &Pattern, from: &Match, found: &mut Vec<Match>) {
         let rest = &self.words[from.length..];
         match pattern {
             Pattern::Word(word) => {
@@ -84,7 +88,21 @@ impl Input<'_> {
                 }
             }
             Pattern::Mark(mark) => keep(found, from, 0, Some(Value::Mark(*mark))),
-            Pattern::Rule(rule) => self.advance(rule, from, found),
+            Pattern::Rule(number, rule) => {
+                let key = (*number, from.length);
+                if !self.known.contains_key(&key) {
+                    let mut ends = Vec::new();
+                    self.advance(
+                        rule,
+                        &Match { length: from.length, values: Vec::new() },
+                        &mut ends,
+                    );
+                    self.known.insert(key, ends);
+                }
+                for end in &self.known[&key] {
+                    keep(found, from, end.length - from.length, end.values.iter().cloned());
+                }
+            }
             Pattern::Choice(options) => {
                 options.iter().for_each(|option| self.advance(option, from, found));
             }
@@ -120,10 +138,15 @@ impl Input<'_> {
 }
 
 /// Of two readings with one length, the one that the grammar lists first stands.
-fn keep(found: &mut Vec<Match>, from: &Match, words: usize, value: Option<Value>) {
+fn keep(
+    found: &mut Vec<Match>,
+    from: &Match,
+    words: usize,
+    values: impl IntoIterator<Item = Value>,
+) {
     let length = from.length + words;
     if found.iter().all(|other| other.length != length) {
-        found.push(Match { length, values: from.values.iter().cloned().chain(value).collect() });
+        found.push(Match { length, values: from.values.iter().cloned().chain(values).collect() });
     }
 }
 
@@ -141,7 +164,10 @@ fn define(file: &'static str, rules: &mut Rules) {
     for definition in definitions {
         let [name, "=", body @ ..] = &definition[..] else { panic!("no rule: {definition:?}") };
         let pattern = choice(&mut body.iter().copied(), None, rules);
-        assert!(rules.insert(name, Arc::new(pattern)).is_none(), "{name} is defined twice");
+        assert!(
+            rules.insert(name, (rules.len(), pattern.into())).is_none(),
+            "{name} is defined twice"
+        );
     }
 }
 
@@ -180,7 +206,8 @@ fn choice(
             Some(name) if name.starts_with('$') => Pattern::Slot(Slot::named(&name[1..])),
             Some(name) if name.starts_with('!') => Pattern::Mark(Mark::named(&name[1..])),
             Some(name) if name.starts_with(char::is_uppercase) => {
-                Pattern::Rule(rules.get(name).unwrap_or_else(|| panic!("no rule {name}")).clone())
+                let (number, rule) = rules.get(name).unwrap_or_else(|| panic!("no rule {name}"));
+                Pattern::Rule(*number, rule.clone())
             }
             Some(word) => Pattern::Word(word),
         };

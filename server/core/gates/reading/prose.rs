@@ -8,6 +8,7 @@ use super::vocabulary::ALTERNATIVES;
 use super::words::{self, Note, Word};
 use super::{Context, held, pattern};
 use crate::server::core::gates::{Clause, Condition};
+use crate::server::core::limits;
 
 pub fn read(text: &str, context: &Context) -> Vec<Clause> {
     let parts = Sentence::new(text, context).parts();
@@ -44,7 +45,12 @@ impl<'a> Sentence<'a> {
         let mut parts = Vec::new();
         let mut notes = self.notes.iter().peekable();
         let mut at = self.skip_joiners(0);
+        let mut allowed = 0..limits::BLOCKER_PARTS;
         while at < self.words.len() {
+            if allowed.next().is_none() {
+                let why = format!("a blocker can have at most {} parts", limits::BLOCKER_PARTS);
+                return vec![Part::Unknown { span: 0..self.text.len(), why: Some(why) }];
+            }
             let (end, reading) = self.clause_at(at);
             let next = self.skip_joiners(end);
             let own_notes = std::iter::from_fn(|| notes.next_if(|note| note.position <= end));
@@ -114,7 +120,8 @@ impl<'a> Sentence<'a> {
     fn past_tally(&self, end: usize, condition: &Condition) -> usize {
         let start = self.skip_joiners(end);
         let is_dated = |word: &Word| matches!(&*word.lower, "currently" | "now" | "was");
-        if note_rule(condition) != "COUNT_NOTE" || !self.words.get(start).is_some_and(is_dated) {
+        let is_count = matches!(condition, Condition::QueueBelow { .. } | Condition::Calm { .. });
+        if !is_count || !self.words.get(start).is_some_and(is_dated) {
             return end;
         }
         let found = pattern::matches("TALLY", self.text, &self.words[start..], self.context);
@@ -157,7 +164,8 @@ fn is_joiner(word: &Word) -> bool {
 
 fn note_rule(condition: &Condition) -> &'static str {
     match condition {
-        Condition::QueueBelow { .. } | Condition::Calm { .. } => "COUNT_NOTE",
+        Condition::QueueBelow { .. } => "QUEUE_NOTE",
+        Condition::Calm { .. } => "CALM_NOTE",
         Condition::TimePassed(_) => "TIME_NOTE",
         _ => "ITEM_NOTE",
     }

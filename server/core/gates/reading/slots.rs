@@ -36,6 +36,8 @@ pub enum Slot {
     Person,
     /// A word of a label.
     Plain,
+    /// The first word of a label, which must not make it an order.
+    Opener,
 }
 
 /// What a phrase means, or a detail of that.
@@ -113,6 +115,7 @@ impl Slot {
             "author" => Self::Author,
             "mention" => Self::Mention,
             "person" => Self::Person,
+            "opener" => Self::Opener,
             "plain" => Self::Plain,
             _ => panic!("no slot {name}"),
         }
@@ -135,6 +138,7 @@ impl Slot {
             Self::Author => author(lower, written).map(Value::Author),
             Self::Mention => lower.strip_prefix('@').and_then(login).map(Value::Author),
             Self::Person => is_person(lower).then_some(Value::Unused),
+            Self::Opener => (is_plain(lower) && !ORDERS.has(lower)).then_some(Value::Unused),
             Self::Plain => is_plain(lower).then_some(Value::Unused),
         };
         value.map(|value| (1, value)).into_iter().collect()
@@ -198,7 +202,7 @@ fn is_dated(word: &str) -> bool {
 /// A wrong author has no open PRs, which would open the gate. So without an `@`, "by Friday",
 /// "by bots" and a first name are all refused.
 fn author(lower: &str, written: &str) -> Option<String> {
-    const NO_LOGINS: &str = "bot bots agent agents hand default half merging closing the a an";
+    const NO_LOGINS: &str = "bot bots agent agents hand default half merging closing";
     if let Some(name) = lower.strip_prefix('@') {
         return login(name).filter(|name| name != "me");
     }

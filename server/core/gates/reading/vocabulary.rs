@@ -71,7 +71,7 @@ pub static RELATIVE_TIMES: Vocabulary = Vocabulary::of(
 
 /// Words that turn a label into a statement or a demand.
 pub static CLAUSAL: Vocabulary = Vocabulary::of(
-    "and plus also too then but yet only first still again after before until till once when while
+    "the a an and plus also too then but yet only first still again after before until till once when while
     whenever since because so as by with in on at from to upon following per via is are was were be
     been being has have had get gets got do does did will would must should shall might can could
     need needs needing require requires requiring want wants wait waits waiting await awaits
@@ -83,4 +83,13 @@ pub static CLAUSAL: Vocabulary = Vocabulary::of(
     works finishes sent built run verify check ensure ask ping tell todo tbd prod production staging
     safe good free able time chance attempt plan right rights access failure refusal
     unable forgot refuses refuse how whether order way reason request option ability authority",
+);
+
+/// "restart server" is something to do, though it ends as a label does.
+pub static ORDERS: Vocabulary = Vocabulary::of(
+    "deploy redeploy release publish ship tag cut restart reboot reload rebuild reinstall install
+    rerun re-run retest test validate monitor watch observe update upgrade bump refresh regenerate
+    rotate renew reset migrate backfill backport sync rebase pull push apply enable disable flip
+    configure provision notify email announce await obtain write finish resolve close merge revert
+    rollback roll try see read inspect measure",
 );
