@@ -282,3 +282,19 @@ fn describe(error: reqwest::Error) -> String {
     }
     format!("the request to GitHub failed: {cause}")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_token_is_kept_only_for_https_or_loopback() {
+        let has_token = |url| Api::new(url, Some("t".into())).unwrap().authorization.is_some();
+        assert!(
+            ["https://git.invalid", "http://localhost:1", "http://[::1]"]
+                .into_iter()
+                .all(has_token)
+        );
+        assert!(!["http://git.invalid", "http://127.0.0.1.invalid"].into_iter().any(has_token));
+    }
+}
