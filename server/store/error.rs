@@ -11,7 +11,7 @@ pub enum StoreError {
     #[error("this server may no longer be the leader")]
     Deposed,
 
-    #[error("another server is using the store at {0}; stop it, or choose another home")]
+    #[error("another server is using the store at {0}; stop that one first")]
     InUse(String),
 
     #[error(
@@ -28,6 +28,9 @@ pub enum StoreError {
 
     #[error("cannot use the store at {}: {cause}; {}", directory.display(), remedy(cause))]
     Disk { directory: PathBuf, cause: io::Error },
+
+    #[error("cannot use the database at {location}: {cause}; {remedy}")]
+    Database { location: String, cause: String, remedy: &'static str },
 
     #[error("cannot use the store's URL: {0}")]
     Url(String),

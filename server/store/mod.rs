@@ -2,8 +2,10 @@
 //!
 //! A store knows nothing of what its rows mean. `docs/storage.md` describes both.
 
+pub mod backup;
 mod error;
 mod local;
+mod postgres;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -11,6 +13,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 
 pub use self::error::StoreError;
+pub use self::postgres::Database;
 use crate::server::core::rows::{Change, Row};
 
 /// Rows that one server has to itself. Dropping a store releases it.
@@ -33,6 +36,7 @@ pub trait Store: Send {
 #[derive(Debug, Clone)]
 pub enum Location {
     Sled(PathBuf),
+    Postgres(Box<Database>),
 }
 
 impl Location {
@@ -40,7 +44,7 @@ impl Location {
     pub fn new(url: Option<&str>, home: &Path) -> Result<Self, StoreError> {
         match url {
             None => Ok(Self::Sled(home.join("store"))),
-            Some(_) => Err(StoreError::Url("its scheme is not known".into())),
+            Some(url) => Ok(Self::Postgres(Box::new(Database::parse(url)?))),
         }
     }
 }
@@ -49,13 +53,30 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Sled(directory) => directory.display().fmt(f),
+            Self::Postgres(database) => database.fmt(f),
         }
     }
 }
 
 /// Takes the store at `location`, creating it if there is none.
+///
+/// A sled store that another server has is refused at once. With PostgreSQL this stands by until
+/// this server leads, and waits out a database that is down. To stay the leader, commit at least
+/// once a second.
 pub async fn open(location: &Location) -> Result<Box<dyn Store>, StoreError> {
     Ok(match location {
         Location::Sled(directory) => Box::new(local::LocalStore::open(directory).await?),
+        Location::Postgres(database) => Box::new(postgres::PostgresStore::open(database).await?),
     })
+}
+
+/// Makes `rows` the whole of the store at `location`, even a damaged one, in one atomic step.
+/// It is refused while a server has the store.
+///
+/// The files of an earlier sled store are kept, in the directory that this returns.
+pub async fn replace(location: &Location, rows: Vec<Row>) -> Result<Option<PathBuf>, StoreError> {
+    match location {
+        Location::Sled(directory) => local::replace(directory, rows).await,
+        Location::Postgres(database) => postgres::replace(database, rows).await.map(|()| None),
+    }
 }

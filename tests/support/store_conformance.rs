@@ -1,7 +1,7 @@
 //! What every store must do. The test crate that includes this supplies `fresh_location`.
 
 use fleetcoord::server::core::rows::{Change, Row};
-use fleetcoord::server::store::open;
+use fleetcoord::server::store::{open, replace};
 
 use crate::fresh_location;
 use crate::workload::{LARGEST_KEY, LARGEST_VALUE, Workload};
@@ -87,6 +87,18 @@ async fn the_rows_match_a_model_through_churn_and_reopening() {
             store.commit(workload.step()).await.unwrap();
         }
         assert!(store.load().await.unwrap() == workload.rows(), "at the end of round {round}");
+        store.close().await;
+    }
+}
+
+#[tokio::test]
+async fn replacing_leaves_exactly_the_given_rows() {
+    let (location, _place) = fresh_location();
+    for rows in [vec![row("t/a", "1"), row("t/b", "2")], vec![row("t/b", "3")], vec![]] {
+        replace(&location, rows.clone()).await.unwrap();
+        let mut store = open(&location).await.unwrap();
+        assert_eq!(store.load().await.unwrap(), rows);
+        store.commit(vec![put("t/later", "4")]).await.unwrap();
         store.close().await;
     }
 }

@@ -4,17 +4,19 @@
 //! the marker tells how many chunks have been committed. It is rewritten after each commit but
 //! not synced: after a power cut it may tell too few, and never too many.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fault;
 use crate::server::core::rows::FORMAT;
 
+const PRIVATE: u32 = 0o700;
 const MARKER: &str = "marker";
 /// How a marker begins in every format.
 const MARKER_PREFIX: &str = "fleetcoord format ";
@@ -100,6 +102,29 @@ impl Directory {
     }
 }
 
+/// Has `build` fill a new directory, which then changes places with the one at `path`. Tells
+/// where that one is now, unless it was empty.
+pub fn swap_in(
+    path: &Path,
+    build: impl FnOnce(&Path) -> Result<(), Fault>,
+) -> Result<Option<PathBuf>, Fault> {
+    create_durably(path)?;
+    let path = path.canonicalize()?;
+    let parent = path.parent().unwrap_or(&path);
+    let _lock = Lock::take(&path)?;
+    let was_empty = fs::read_dir(&path)?.next().is_none();
+
+    let mut spare = tempfile::Builder::new();
+    let spare = spare.prefix("store.replaced-").permissions(Permissions::from_mode(PRIVATE));
+    let spare = spare.tempdir_in(parent)?;
+    build(spare.path())?;
+    // With two renames, a crash between them would leave no store, and a server would make one.
+    renameat_with(CWD, spare.path(), CWD, &path, RenameFlags::EXCHANGE).map_err(io::Error::from)?;
+    let old = (!was_empty).then(|| spare.keep());
+    File::open(parent)?.sync_all()?;
+    Ok(old)
+}
+
 struct Lock(File);
 
 impl Lock {
@@ -124,7 +149,7 @@ impl Drop for Lock {
 fn create_durably(path: &Path) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
-    DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+    DirBuilder::new().recursive(true).mode(PRIVATE).create(&path)?;
     path.ancestors().skip(1).take(missing).try_for_each(|parent| File::open(parent)?.sync_all())
 }
 

@@ -62,6 +62,9 @@ impl Journal {
 
     /// After an error the journal must not be used again.
     pub fn commit(&mut self, changes: Vec<Change>) -> Result<(), Fault> {
+        if changes.is_empty() {
+            return Ok(());
+        }
         let first_of_commit = self.index.begin_record();
         let mut draft = Vec::with_capacity(RECORD_BYTES);
         let mut written = RECORD_OVERHEAD;

@@ -109,6 +109,15 @@ impl Drop for LocalStore {
     }
 }
 
+/// Builds a store of `rows` beside `directory` and swaps the two. Tells where the old one is.
+pub async fn replace(directory: &Path, rows: Vec<Row>) -> Result<Option<PathBuf>, StoreError> {
+    let path = directory.to_owned();
+    let changes = rows.into_iter().map(|row| Change { key: row.key, value: Some(row.value) });
+    let build = |fresh: &Path| Journal::open(fresh)?.commit(changes.collect());
+    let result = tokio::task::spawn_blocking(move || directory::swap_in(&path, build)).await;
+    result.unwrap_or_else(|error| Err(Fault::Io(error.into()))).map_err(|fault| fault.at(directory))
+}
+
 /// A [`StoreError`] that does not yet say where.
 enum Fault {
     InUse,
