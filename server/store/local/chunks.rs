@@ -14,15 +14,17 @@ use super::Fault;
 use super::directory::Directory;
 
 /// sled puts a page of over 128 KiB in a file of its own, which it never syncs. A page has some
-/// 20 keys at most, so with chunks of this size there are no such files.
-const CHUNK_BYTES: usize = 4096;
+/// 20 keys at most, so with chunks of this size there are no such files. sled also holds on to a
+/// thousand pages or so however small its cache, so larger chunks would cost memory.
+const CHUNK_BYTES: usize = 2048;
 /// sled takes for durable whatever lies a segment (512 KiB) behind the end of its log, and
 /// overwrites what that replaced. Syncing this often, even within a commit, makes it true.
-const CHUNKS_PER_SYNC: usize = 24;
+const CHUNKS_PER_SYNC: usize = 48;
 /// The server has every row in memory and seldom reads one back.
 const CACHE_BYTES: u64 = 1024 * 1024;
 /// Free slots are removed while there are more than this many, and an eighth of those in use.
-const SPARE_SLOTS: usize = 256;
+const SPARE_SLOTS: usize = 512;
+const REMOVALS_PER_COMMIT: usize = 8;
 
 /// Where the chunks of one record lie, in order.
 pub type Slots = Box<[u32]>;
@@ -52,17 +54,14 @@ impl Chunks {
         let directory = Directory::take(path)?;
         let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES);
         let db = config.flush_every_ms(None).open()?;
-        let log = directory.open_log()?;
+        let log = directory.adopt_sled_files()?;
         let (free, released) = Default::default();
         let mut chunks =
             Self { db, log, directory, oldest: 0, next: 0, top: 0, free, released, unsynced: 0 };
         chunks.recover(replay)?;
         // What a killed server left unsynced is about to be served, so it has to be durable.
         chunks.sync()?;
-        if chunks.next == 0 {
-            chunks.directory.sync_files()?;
-        }
-        chunks.directory.mark_open(chunks.next)?;
+        chunks.directory.mark_durably(chunks.next)?;
         Ok(chunks)
     }
 
@@ -160,7 +159,7 @@ impl Chunks {
     /// Removes a few spare slots from the top, so that a store that was once large gets small.
     fn shrink(&mut self) -> Result<(), Fault> {
         let spare = SPARE_SLOTS + (self.next - self.oldest) as usize / 8;
-        for _ in 0..self.free.len().saturating_sub(spare).min(8) {
+        for _ in 0..self.free.len().saturating_sub(spare).min(REMOVALS_PER_COMMIT) {
             if !self.free.remove(&(self.top - 1)) {
                 break;
             }

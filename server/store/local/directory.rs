@@ -48,7 +48,7 @@ impl Directory {
         let text = fs::read(&marker_path)?;
         let mut directory = Self { path: path.to_owned(), lock, marker, committed: 0 };
         if text.is_empty() && others.is_empty() {
-            directory.mark_open(0)?;
+            directory.mark_durably(0)?;
         } else {
             directory.committed = parse_marker(&String::from_utf8_lossy(&text))?;
         }
@@ -68,24 +68,29 @@ impl Directory {
     }
 
     pub fn mark(&mut self, committed: u64) -> io::Result<()> {
-        let first = self.committed == 0;
-        self.committed = committed;
-        self.marker.write_all_at(marker_text(committed).as_bytes(), 0)?;
-        if first { self.marker.sync_data() } else { Ok(()) }
+        // A marker of zero would vouch for an empty store.
+        if self.committed == 0 {
+            self.mark_durably(committed)
+        } else {
+            self.write_marker(committed)
+        }
     }
 
-    pub fn mark_open(&mut self, committed: u64) -> io::Result<()> {
-        self.mark(committed)?;
+    pub fn mark_durably(&mut self, committed: u64) -> io::Result<()> {
+        self.write_marker(committed)?;
         self.marker.sync_data()?;
         self.lock.0.sync_all()
     }
 
-    pub fn open_log(&self) -> io::Result<File> {
-        File::options().write(true).open(self.path.join(SLED_LOG))
+    fn write_marker(&mut self, committed: u64) -> io::Result<()> {
+        self.committed = committed;
+        self.marker.write_all_at(marker_text(FORMAT, committed).as_bytes(), 0)
     }
 
-    pub fn sync_files(&self) -> io::Result<()> {
-        File::open(self.path.join(SLED_SETTINGS))?.sync_all()
+    /// Syncs the settings that sled wrote, and opens its log for us to sync.
+    pub fn adopt_sled_files(&self) -> io::Result<File> {
+        File::open(self.path.join(SLED_SETTINGS))?.sync_all()?;
+        File::options().write(true).open(self.path.join(SLED_LOG))
     }
 
     /// sled's threads hold its own lock for a moment after a database is dropped.
@@ -154,9 +159,9 @@ fn create_durably(path: &Path) -> io::Result<()> {
 }
 
 /// It has a fixed length within one sector, so that it is replaced whole.
-fn marker_text(committed: u64) -> String {
+fn marker_text(format: u32, committed: u64) -> String {
     let check = xxh3_64(&committed.to_le_bytes());
-    format!("{MARKER_PREFIX}{FORMAT}\n{committed:020}\n{check:016x}\n")
+    format!("{MARKER_PREFIX}{format}\n{committed:020}\n{check:016x}\n")
 }
 
 fn parse_marker(text: &str) -> Result<u64, Fault> {
@@ -165,7 +170,7 @@ fn parse_marker(text: &str) -> Result<u64, Fault> {
     let committed = lines.next().and_then(|line| line.parse().ok());
     match (format, committed) {
         (Some(format), _) if format > FORMAT => Err(Fault::Newer(format)),
-        (_, Some(committed)) if text == marker_text(committed) => Ok(committed),
+        (Some(format), Some(committed)) if text == marker_text(format, committed) => Ok(committed),
         _ => Err(Fault::Damaged(format!("its file `{MARKER}` is malformed"))),
     }
 }
