@@ -7,6 +7,7 @@
 mod chunks;
 mod directory;
 mod journal;
+mod last_words;
 mod record;
 
 use std::path::{Path, PathBuf};
@@ -39,9 +40,11 @@ impl LocalStore {
         let (requests, inbox) = mpsc::channel();
         let (reply, opened) = oneshot::channel();
         let path = directory.to_owned();
+        let panicked = || Fault::damaged("sled cannot read it");
+        let message = panicked().at(directory).to_string();
         let thread = thread::Builder::new()
             .name("store".into())
-            .spawn(move || match Journal::open(&path) {
+            .spawn(move || match last_words::on_abort(message, || Journal::open(&path)) {
                 Ok(journal) => {
                     let _ = reply.send(Ok(()));
                     serve(journal, &inbox);
@@ -50,8 +53,7 @@ impl LocalStore {
             })
             .map_err(|error| Fault::Io(error).at(directory))?;
         let store = Self { directory: directory.to_owned(), requests, thread: Some(thread) };
-        // sled panics at some kinds of damage.
-        let opened = opened.await.unwrap_or_else(|_| Err(Fault::damaged("sled cannot read it")));
+        let opened = opened.await.unwrap_or_else(|_| Err(panicked()));
         opened.map(|()| store).map_err(|fault| fault.at(directory))
     }
 
