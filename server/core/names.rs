@@ -136,6 +136,12 @@ impl Default for Pool {
     }
 }
 
+impl Pool {
+    pub fn is_general(&self) -> bool {
+        &*self.0 == "general"
+    }
+}
+
 impl ArmId {
     pub fn harness_and_model(&self) -> (&str, &str) {
         self.split_once(':').expect("checked when parsed")

@@ -1,5 +1,13 @@
 //! The core's state as rows for a store.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::ops::{Deref, DerefMut};
+use std::str::FromStr;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 /// The version of the stored rows. A store or backup with a higher one is refused.
 pub const FORMAT: u32 = 1;
 
@@ -15,4 +23,155 @@ pub struct Row {
 pub struct Change {
     pub key: String,
     pub value: Option<String>,
+}
+
+/// A stored row that this version cannot read.
+#[derive(Debug, thiserror::Error)]
+#[error("the stored row {key:?} cannot be read: {cause}")]
+pub struct BadRow {
+    pub key: String,
+    pub cause: String,
+}
+
+/// A map that remembers which of its entries changed, so that each is written once a commit.
+#[derive(Debug)]
+pub struct Table<K, V> {
+    entries: BTreeMap<K, V>,
+    changed: BTreeSet<K>,
+}
+
+impl<K, V> Default for Table<K, V> {
+    fn default() -> Self {
+        Self { entries: BTreeMap::new(), changed: BTreeSet::new() }
+    }
+}
+
+impl<K, V> Deref for Table<K, V> {
+    type Target = BTreeMap<K, V>;
+    fn deref(&self) -> &Self::Target {
+        &self.entries
+    }
+}
+
+impl<K: Ord + Clone, V> Table<K, V> {
+    pub fn insert(&mut self, key: K, value: V) -> Option<V> {
+        self.changed.insert(key.clone());
+        self.entries.insert(key, value)
+    }
+
+    pub fn remove(&mut self, key: &K) -> Option<V> {
+        let value = self.entries.remove(key)?;
+        self.changed.insert(key.clone());
+        Some(value)
+    }
+
+    pub fn get_mut(&mut self, key: &K) -> Option<&mut V> {
+        let value = self.entries.get_mut(key)?;
+        self.changed.insert(key.clone());
+        Some(value)
+    }
+
+    pub fn or_default(&mut self, key: &K) -> &mut V
+    where
+        V: Default,
+    {
+        self.changed.insert(key.clone());
+        self.entries.entry(key.clone()).or_default()
+    }
+
+    /// Edits an entry that is stored only while it differs from the default.
+    pub fn edit<R>(&mut self, key: &K, edit: impl FnOnce(&mut V) -> R) -> R
+    where
+        V: Default + Clone + PartialEq,
+    {
+        let mut value = self.get(key).cloned().unwrap_or_default();
+        let result = edit(&mut value);
+        if value == V::default() {
+            self.remove(key);
+        } else if self.get(key) != Some(&value) {
+            self.insert(key.clone(), value);
+        }
+        result
+    }
+}
+
+/// A value that is one row. Borrowing it mutably marks it as changed.
+#[derive(Debug, Default)]
+pub struct Single<V> {
+    value: V,
+    changed: bool,
+}
+
+impl<V> Deref for Single<V> {
+    type Target = V;
+    fn deref(&self) -> &V {
+        &self.value
+    }
+}
+
+impl<V> DerefMut for Single<V> {
+    fn deref_mut(&mut self) -> &mut V {
+        self.changed = true;
+        &mut self.value
+    }
+}
+
+/// A part of the state that is kept as rows under one table name.
+pub trait Stored {
+    fn load(&mut self, name: &str, value: &str) -> Result<(), String>;
+    fn take_changes(&mut self, table: &str, changes: &mut Vec<Change>);
+    fn dump(&self, table: &str, rows: &mut Vec<Row>);
+}
+
+fn encode(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("stored types have only string keys")
+}
+
+impl<K, V> Stored for Table<K, V>
+where
+    K: Ord + Display + FromStr<Err: Display>,
+    V: Serialize + DeserializeOwned,
+{
+    fn load(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let key = name.parse().map_err(|error: K::Err| error.to_string())?;
+        self.entries.insert(key, serde_json::from_str(value).map_err(|error| error.to_string())?);
+        Ok(())
+    }
+
+    fn take_changes(&mut self, table: &str, changes: &mut Vec<Change>) {
+        changes.extend(std::mem::take(&mut self.changed).into_iter().map(|key| Change {
+            key: format!("{table}/{key}"),
+            value: self.entries.get(&key).map(encode),
+        }));
+    }
+
+    fn dump(&self, table: &str, rows: &mut Vec<Row>) {
+        let row = |(key, value)| Row { key: format!("{table}/{key}"), value: encode(value) };
+        rows.extend(self.entries.iter().map(row));
+    }
+}
+
+impl<V: Default + PartialEq + Serialize + DeserializeOwned> Stored for Single<V> {
+    fn load(&mut self, _name: &str, value: &str) -> Result<(), String> {
+        self.value = serde_json::from_str(value).map_err(|error| error.to_string())?;
+        Ok(())
+    }
+
+    fn take_changes(&mut self, table: &str, changes: &mut Vec<Change>) {
+        if std::mem::take(&mut self.changed) {
+            let value = (self.value != V::default()).then(|| encode(&self.value));
+            changes.push(Change { key: format!("{table}/state"), value });
+        }
+    }
+
+    fn dump(&self, table: &str, rows: &mut Vec<Row>) {
+        if self.value != V::default() {
+            rows.push(Row { key: format!("{table}/state"), value: encode(&self.value) });
+        }
+    }
+}
+
+/// For `skip_serializing_if`: a field at its default takes no room in a row.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
