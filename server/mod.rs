@@ -1,10 +1,20 @@
 //! The server: a pure [`core`] and one folder for each edge around it.
 //!
-//! Data goes one way. A request, a file change or a GitHub answer is applied to the core, the
-//! rows that it changed are committed to the [`store`], and only then does anything leave.
+//! Data goes one way. A request, a file change or a GitHub answer goes to the [`writer`], which
+//! applies it to the core and commits the rows that it changed to the [`store`]. Only then does
+//! anything leave.
 
+pub mod config;
 pub mod core;
-
 pub mod github;
+mod leader;
+mod listen;
+mod poller;
+pub mod rpc;
+mod serve;
 pub mod store;
 pub mod taskdir;
+pub mod views;
+pub mod writer;
+
+pub use serve::{Options, serve};

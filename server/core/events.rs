@@ -51,6 +51,14 @@ pub enum Kind {
     PolicyChanged,
 }
 
+impl Kind {
+    /// Every session makes some of these.
+    pub fn is_routine(self) -> bool {
+        use Kind::*;
+        matches!(self, Selected | Claimed | Released | Reported | Graded | Done)
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

@@ -44,6 +44,14 @@ pub const GITHUB_REDIRECTS: usize = 5;
 /// The longest that a rate limit stops requests. GitHub's own window is an hour.
 pub const GITHUB_PAUSE: Duration = Duration::from_secs(2 * 3600);
 
+// Requests.
+pub const REQUEST_BYTES: usize = 4 * 1024 * 1024;
+/// Requests that wait for the writer. New work is shed at half of this, to leave room for renewals.
+pub const QUEUED_REQUESTS: usize = 32_768;
+/// Calls in flight on one stream. Past this, the stream is not read until some are answered.
+pub const CALLS_PER_STREAM: usize = 8192;
+pub const WATCHERS: usize = 256;
+
 // State that callers can grow.
 pub const KEYS_PER_SESSION: usize = 256;
 pub const LIVE_SESSIONS: usize = 50_000;

@@ -134,6 +134,17 @@ pub enum Probe {
     OpenPulls(Repo),
 }
 
+impl fmt::Display for Probe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pull(pr) => write!(f, "PR {pr}"),
+            Self::Checks(pr) => write!(f, "the checks of PR {pr}"),
+            Self::Issue(issue) => write!(f, "issue {issue}"),
+            Self::OpenPulls(repo) => write!(f, "the open PRs of {repo}"),
+        }
+    }
+}
+
 /// GitHub's answer to a [`Probe`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Fact {

@@ -190,7 +190,7 @@ impl Policy {
     /// The arm that `name` is or is an alias of.
     pub fn arm(&self, name: &str) -> Result<&ArmId> {
         let mut arms = self.arms.iter();
-        arms.find(|(id, arm)| **id == *name || arm.aliases.iter().any(|alias| **alias == *name))
+        arms.find(|(id, arm)| ***id == *name || arm.aliases.iter().any(|alias| **alias == *name))
             .map(|(id, _)| id)
             .ok_or_else(|| unknown("arm", name, self.arms.keys().map(|id| &**id)))
     }

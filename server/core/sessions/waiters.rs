@@ -59,6 +59,10 @@ impl Fleet {
         self.waiters.queue.len()
     }
 
+    pub fn is_waiting(&self, ticket: Ticket) -> bool {
+        self.waiters.queue.contains_key(&ticket)
+    }
+
     /// The answers to waiting claims since the last call.
     pub fn take_answers(&mut self) -> Vec<(Ticket, Result<Claimed>)> {
         std::mem::take(&mut self.waiters.answers)

@@ -227,6 +227,6 @@ impl Fleet {
             };
             Some(WriteBack { path: entry.task.path.clone(), fingerprint: entry.task.fingerprint, edit })
         };
-        self.tasks.records.iter().filter(|_| self.policy.write_back).filter_map(edit_of).collect()
+        self.tasks.records.iter().take_while(|_| self.policy.write_back).filter_map(edit_of).collect()
     }
 }

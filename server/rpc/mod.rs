@@ -1,0 +1,207 @@
+//! gRPC to the core and back. Every handler is a function of the fleet and a request, and runs
+//! in the writer.
+
+mod attach;
+pub mod calls;
+mod fields;
+mod operations;
+mod status;
+mod watch;
+
+use std::sync::Arc;
+
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryFutureExt};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tonic::{Request, Response, Status, Streaming};
+
+use self::attach::Attachment;
+pub(super) use self::fields::optional;
+use super::config::Config;
+use super::core::error::Error;
+use super::core::names::Invalid;
+use super::core::{Fleet, limits};
+use super::poller::Poller;
+use super::views;
+use super::writer::Urgency::{self, Usual, Vital};
+use super::writer::Writer;
+use crate::proto::fleet_service_server::FleetService;
+use crate::proto::*;
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[derive(Clone)]
+pub struct Service {
+    writer: Writer,
+    config: Arc<Config>,
+    poller: Arc<Poller>,
+    watchers: Arc<Semaphore>,
+    started_at: jiff::Timestamp,
+    /// An open stream would block a graceful shutdown, so each one ends on this.
+    stop: CancellationToken,
+}
+
+impl Service {
+    pub(super) fn new(writer: Writer, config: Config, poller: Arc<Poller>, stop: CancellationToken) -> Self {
+        let (watchers, started_at) = (Arc::new(Semaphore::new(limits::WATCHERS)), jiff::Timestamp::now());
+        Self { writer, config: Arc::new(config), poller, watchers, started_at, stop }
+    }
+
+    fn call<Q, A, H>(&self, urgency: Urgency, request: Q, handler: H) -> impl Future<Output = Result<A, Status>> + use<Q, A, H>
+    where
+        Q: Send + 'static,
+        A: Send + 'static,
+        H: FnOnce(&mut Fleet, Q) -> Result<A, Error> + Send + 'static,
+    {
+        let answer = self.writer.call(urgency, |fleet| handler(fleet, request));
+        async { Ok(answer.await??) }
+    }
+
+    fn unary<Q, A, H>(&self, urgency: Urgency, request: Request<Q>, handler: H) -> impl Future<Output = Reply<A>>
+    where
+        Q: Send + 'static,
+        A: Send + 'static,
+        H: FnOnce(&mut Fleet, Q) -> Result<A, Error> + Send + 'static,
+    {
+        self.call(urgency, request.into_inner(), handler).map_ok(Response::new)
+    }
+
+    /// Reads the policy file again and, unless `check_only`, puts it in force.
+    pub(super) async fn reload_policy(&self, check_only: bool) -> Result<ReloadResponse, Status> {
+        let config = self.config.clone();
+        let policy = (tokio::task::spawn_blocking(move || config.load()).await)
+            .map_err(|error| Status::internal(error.to_string()))?
+            .map_err(|error| Error::from(Invalid(format!("{error:#}"))))?;
+        let id = policy.id.to_string();
+        let reload = move |fleet: &mut Fleet, policy| operations::reload(fleet, policy, check_only);
+        let changed = self.call(Vital, policy, reload).await?;
+        self.poller.gates_changed();
+        let file = self.config.file.as_ref().map(|file| file.display().to_string());
+        Ok(ReloadResponse { policy: id, changed, file })
+    }
+}
+
+#[tonic::async_trait]
+impl FleetService for Service {
+    type AttachStream = BoxStream<'static, Result<AttachResponse, Status>>;
+    type WatchEventsStream = BoxStream<'static, Result<WatchEventsResponse, Status>>;
+
+    async fn attach(&self, request: Request<Streaming<AttachRequest>>) -> Reply<Self::AttachStream> {
+        let attachment = Attachment::new(self.clone(), request.into_inner());
+        Ok(Response::new(attachment.take_until(self.stop.clone().cancelled_owned()).boxed()))
+    }
+
+    async fn claim(&self, request: Request<ClaimRequest>) -> Reply<ClaimResponse> {
+        calls::claim(&self.writer, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn select(&self, request: Request<SelectRequest>) -> Reply<SelectResponse> {
+        self.unary(Usual, request, calls::select).await
+    }
+
+    async fn renew(&self, request: Request<RenewRequest>) -> Reply<RenewResponse> {
+        self.unary(Vital, request, calls::renew).await
+    }
+
+    async fn release(&self, request: Request<ReleaseRequest>) -> Reply<ReleaseResponse> {
+        self.unary(Vital, request, calls::release).await
+    }
+
+    async fn report(&self, request: Request<ReportRequest>) -> Reply<ReportResponse> {
+        self.unary(Vital, request, calls::report).await
+    }
+
+    async fn grade(&self, request: Request<GradeRequest>) -> Reply<GradeResponse> {
+        self.unary(Vital, request, calls::grade).await
+    }
+
+    async fn check(&self, request: Request<CheckRequest>) -> Reply<CheckResponse> {
+        self.unary(Vital, request, calls::check).await
+    }
+
+    async fn set_supply(&self, request: Request<SetSupplyRequest>) -> Reply<SetSupplyResponse> {
+        self.unary(Usual, request, operations::set_supply).await
+    }
+
+    async fn set_cooldown(&self, request: Request<SetCooldownRequest>) -> Reply<SetCooldownResponse> {
+        self.unary(Usual, request, operations::set_cooldown).await
+    }
+
+    async fn clear_cooldown(&self, request: Request<ClearCooldownRequest>) -> Reply<ClearCooldownResponse> {
+        self.unary(Usual, request, operations::clear_cooldown).await
+    }
+
+    async fn cancel(&self, request: Request<CancelRequest>) -> Reply<CancelResponse> {
+        self.unary(Vital, request, operations::cancel).await
+    }
+
+    async fn reopen(&self, request: Request<ReopenRequest>) -> Reply<ReopenResponse> {
+        self.unary(Usual, request, operations::reopen).await
+    }
+
+    async fn approve_gate(&self, request: Request<ApproveGateRequest>) -> Reply<ApproveGateResponse> {
+        self.unary(Usual, request, operations::approve_gate).await
+    }
+
+    async fn set_paused(&self, request: Request<SetPausedRequest>) -> Reply<SetPausedResponse> {
+        self.unary(Vital, request, operations::set_paused).await
+    }
+
+    async fn get_health(&self, request: Request<GetHealthRequest>) -> Reply<GetHealthResponse> {
+        self.unary(Usual, request, views::health).await
+    }
+
+    async fn why(&self, request: Request<WhyRequest>) -> Reply<WhyResponse> {
+        self.unary(Usual, request, views::why).await
+    }
+
+    async fn list_tasks(&self, request: Request<ListTasksRequest>) -> Reply<ListTasksResponse> {
+        self.unary(Usual, request, views::tasks).await
+    }
+
+    async fn list_gates(&self, request: Request<ListGatesRequest>) -> Reply<ListGatesResponse> {
+        self.unary(Usual, request, views::gates).await
+    }
+
+    async fn list_claims(&self, request: Request<ListClaimsRequest>) -> Reply<ListClaimsResponse> {
+        self.unary(Usual, request, views::claims).await
+    }
+
+    async fn list_sessions(&self, request: Request<ListSessionsRequest>) -> Reply<ListSessionsResponse> {
+        self.unary(Usual, request, views::sessions).await
+    }
+
+    async fn list_cooldowns(&self, request: Request<ListCooldownsRequest>) -> Reply<ListCooldownsResponse> {
+        self.unary(Usual, request, views::cooldowns).await
+    }
+
+    async fn list_arms(&self, request: Request<ListArmsRequest>) -> Reply<ListArmsResponse> {
+        self.unary(Usual, request, views::arms).await
+    }
+
+    async fn list_supply(&self, request: Request<ListSupplyRequest>) -> Reply<ListSupplyResponse> {
+        self.unary(Usual, request, views::supply).await
+    }
+
+    async fn get_status(&self, request: Request<GetStatusRequest>) -> Reply<GetStatusResponse> {
+        let started_at = self.started_at;
+        self.unary(Usual, request, move |fleet, _| Ok(views::status(fleet, started_at))).await
+    }
+
+    async fn get_calm(&self, request: Request<GetCalmRequest>) -> Reply<GetCalmResponse> {
+        watch::calm(self, request.into_inner()).await.map(Response::new)
+    }
+
+    async fn watch_events(&self, request: Request<WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
+        Ok(Response::new(watch::events(self, request.into_inner())?.boxed()))
+    }
+
+    async fn check_gates(&self, request: Request<CheckGatesRequest>) -> Reply<CheckGatesResponse> {
+        Ok(Response::new(self.poller.check(request.get_ref().dry_run).await?))
+    }
+
+    async fn reload(&self, request: Request<ReloadRequest>) -> Reply<ReloadResponse> {
+        self.reload_policy(request.get_ref().check).await.map(Response::new)
+    }
+}

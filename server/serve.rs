@@ -1,0 +1,110 @@
+//! The life of a server process: bind, take the store, lead, stop.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tonic_health::ServingStatus;
+
+use super::config::Config;
+use super::leader::Leader;
+use super::listen::{self, Socket};
+use super::poller::Poller;
+use super::rpc::Service;
+use super::store::{self, Location, StoreError};
+use super::writer;
+use crate::client::Home;
+
+/// How long replies that are on their way get to leave when the server stops.
+const TIME_TO_DRAIN: Duration = Duration::from_secs(1);
+
+#[derive(Debug)]
+pub struct Options {
+    pub home: Home,
+    pub config: Config,
+    /// A PostgreSQL URL. Without one, the store is sled in the home directory.
+    pub store: Option<String>,
+    pub seed: Option<u64>,
+    /// The home's workspace has moved to this task directory.
+    pub moved: bool,
+}
+
+/// Serves until SIGTERM or SIGINT.
+pub async fn serve(options: Options) -> Result<()> {
+    let stop = CancellationToken::new();
+    let mut policy = options.config.load()?;
+    let location = Location::new(options.store.as_deref(), options.home.path())?;
+    let (writer, mut inbox) = writer::channel();
+    let poller = Arc::new(Poller::new(writer.clone()));
+    let service = Service::new(writer.clone(), options.config.clone(), poller.clone(), stop.clone());
+    handle_signals(service.clone(), stop.clone()).context("cannot handle signals")?;
+
+    // Requests wait in the inbox until the fleet is loaded, so a restart only looks slow.
+    let (socket, listener) = Socket::bind(&options.home)?;
+    let (routes, health) = listen::routes(service).await;
+    let serving = tokio::spawn(listen::serve_unix(routes, listener, stop.clone()));
+
+    let result = loop {
+        let stands_by = !matches!(location, Location::Sled(_));
+        let mut store = tokio::select! {
+            store = store::open(&location) => match store {
+                Ok(store) => store,
+                Err(error) => break Err(error.into()),
+            },
+            never = inbox.refuse_all(), if stands_by => match never {},
+            () = stop.cancelled() => break Ok(()),
+        };
+        if stands_by {
+            // It may have stood by for months.
+            policy = options.config.load().unwrap_or_else(|error| {
+                tracing::error!("keeping the policy that was last read: {error:#}");
+                policy
+            });
+        }
+
+        let result = async {
+            let leader = Leader::take_over(&options, policy.clone(), &mut *store, &inbox).await?;
+            health.set(ServingStatus::Serving).await;
+            tracing::info!(socket = %socket.path().display(), store = %location, "serving");
+            leader.lead(&mut inbox, &mut *store, &writer, &poller, &stop).await
+        }
+        .await;
+        health.set(ServingStatus::NotServing).await;
+        match result {
+            Err(error) if matches!(error.downcast_ref(), Some(StoreError::Deposed { .. })) => {
+                tracing::warn!("standing by: {error}");
+            }
+            result => {
+                store.close().await;
+                break result;
+            }
+        }
+    };
+
+    stop.cancel();
+    drop((socket, inbox));
+    _ = tokio::time::timeout(TIME_TO_DRAIN, serving).await;
+    result.inspect(|()| tracing::info!("stopped"))
+}
+
+fn handle_signals(service: Service, stop: CancellationToken) -> std::io::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => stop.cancel(),
+            _ = interrupt.recv() => stop.cancel(),
+        }
+    });
+    tokio::spawn(async move {
+        while hangup.recv().await.is_some() {
+            if let Err(refusal) = service.reload_policy(false).await {
+                tracing::error!("the policy stays as it was: {}", refusal.message());
+            }
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,209 @@
+//! The single writer: the one task that owns the core, with group commit.
+//!
+//! It applies every request that has queued up, commits all that they changed at once, and only
+//! then sends their replies. Reads and refusals wait too, so nobody sees what a crash could undo.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::sync::{broadcast, mpsc, oneshot, watch};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::core::events::Event;
+use super::core::names::SessionId;
+use super::core::sessions::{EndCause, Ticket};
+use super::core::time::Now;
+use super::core::{Fleet, limits};
+use super::store::{Store, StoreError};
+
+/// The longest that the writer sleeps. A store that can be lost needs to hear from it this often.
+const TICK: Duration = Duration::from_millis(250);
+/// After a silence this long the process was stopped or starved, and no holder could have renewed.
+const STALL: Duration = Duration::from_millis(750);
+const LARGEST_BATCH: usize = 1024;
+
+type Reply = Box<dyn FnOnce() + Send>;
+type LostLeases = Arc<[(SessionId, EndCause)]>;
+
+enum Job {
+    Call(Box<dyn FnOnce(&mut Fleet) -> Reply + Send>),
+    WakeWhenAnswered(Ticket, oneshot::Sender<()>),
+}
+
+/// Why a request got no answer. It may have been applied, and is safe to send again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Unavailable {
+    #[error("the server is overloaded; try again shortly")]
+    Overloaded,
+    #[error("this server is stopping or standing by")]
+    NotLeading,
+}
+
+/// What is shed first under overload.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    /// New work, and reads.
+    Usual,
+    /// Keeps or ends a session that is already running.
+    Vital,
+}
+
+/// A handle for sending commands to the writer.
+#[derive(Clone)]
+pub struct Writer {
+    jobs: mpsc::Sender<Job>,
+    latest_event: watch::Sender<u64>,
+    lost_leases: broadcast::Sender<LostLeases>,
+}
+
+/// The writer's own end.
+pub struct Inbox {
+    jobs: mpsc::Receiver<Job>,
+    writer: Writer,
+    started: Instant,
+}
+
+pub fn channel() -> (Writer, Inbox) {
+    let (sender, jobs) = mpsc::channel(limits::QUEUED_REQUESTS);
+    let (latest_event, lost_leases) = (watch::Sender::new(0), broadcast::Sender::new(256));
+    let writer = Writer { jobs: sender, latest_event, lost_leases };
+    (writer.clone(), Inbox { jobs, writer, started: Instant::now() })
+}
+
+impl Writer {
+    /// Queues a command at once, so that calls are applied in the order in which they are made.
+    /// The future gives its result when that is durable.
+    pub fn call<R, C>(&self, urgency: Urgency, command: C) -> impl Future<Output = Result<R, Unavailable>> + use<R, C>
+    where
+        R: Send + 'static,
+        C: FnOnce(&mut Fleet) -> R + Send + 'static,
+    {
+        let (sender, receiver) = oneshot::channel();
+        let queued = self.send(
+            urgency,
+            Job::Call(Box::new(|fleet| {
+                let result = command(fleet);
+                Box::new(|| _ = sender.send(result))
+            })),
+        );
+        async move {
+            queued?;
+            receiver.await.map_err(|_| Unavailable::NotLeading)
+        }
+    }
+
+    /// Waits until a claim has left the queue of waiters.
+    pub async fn until_answered(&self, ticket: Ticket) -> Result<(), Unavailable> {
+        let (sender, receiver) = oneshot::channel();
+        self.send(Urgency::Vital, Job::WakeWhenAnswered(ticket, sender))?;
+        receiver.await.map_err(|_| Unavailable::NotLeading)
+    }
+
+    /// Changes whenever a commit has added events.
+    pub fn latest_event(&self) -> watch::Receiver<u64> {
+        self.latest_event.subscribe()
+    }
+
+    /// A listener that lags misses some, and learns of them when it next renews.
+    pub fn lost_leases(&self) -> broadcast::Receiver<LostLeases> {
+        self.lost_leases.subscribe()
+    }
+
+    fn send(&self, urgency: Urgency, job: Job) -> Result<(), Unavailable> {
+        if urgency == Urgency::Usual && self.jobs.capacity() < limits::QUEUED_REQUESTS / 2 {
+            return Err(Unavailable::Overloaded);
+        }
+        self.jobs.try_send(job).map_err(|error| match error {
+            mpsc::error::TrySendError::Full(_) => Unavailable::Overloaded,
+            mpsc::error::TrySendError::Closed(_) => Unavailable::NotLeading,
+        })
+    }
+}
+
+impl Inbox {
+    pub fn now(&self) -> Now {
+        Now { wall: Timestamp::now(), monotonic: self.started.elapsed() }
+    }
+
+    /// Turns every request away, as a standby does.
+    pub async fn refuse_all(&mut self) -> std::convert::Infallible {
+        loop {
+            self.jobs.recv().await;
+        }
+    }
+
+    /// Serves until `stop`. If a commit fails, memory is ahead of the store: drop the fleet.
+    pub async fn run(&mut self, fleet: &mut Fleet, store: &mut dyn Store, stop: &CancellationToken) -> Result<(), StoreError> {
+        let (mut jobs, mut replies) = (Vec::new(), Vec::<Reply>::new());
+        let mut waiting: HashMap<Ticket, oneshot::Sender<()>> = HashMap::new();
+        let mut timer = std::pin::pin!(sleep_until(Instant::now()));
+        let mut stopped = std::pin::pin!(stop.cancelled());
+        fleet.forgive_stall(self.now().monotonic);
+        self.writer.latest_event.send_replace(fleet.events().latest());
+
+        loop {
+            tokio::select! {
+                biased;
+                () = &mut stopped => return Ok(()),
+                _ = self.jobs.recv_many(&mut jobs, LARGEST_BATCH) => {}
+                () = &mut timer => {}
+            }
+            let now = self.now();
+            let silence = now.monotonic - fleet.now().monotonic;
+            if silence > STALL {
+                tracing::warn!(?silence, "the server stalled, so every lease has its full TTL again");
+                fleet.forgive_stall(now.monotonic);
+            }
+
+            fleet.apply(now, |_| ());
+            for job in jobs.drain(..) {
+                match job {
+                    Job::Call(command) => replies.push(fleet.apply(now, command)),
+                    Job::WakeWhenAnswered(ticket, waker) if fleet.is_waiting(ticket) => {
+                        waiting.retain(|_, waker| !waker.is_closed());
+                        waiting.insert(ticket, waker);
+                    }
+                    Job::WakeWhenAnswered(_, waker) => replies.push(Box::new(|| _ = waker.send(()))),
+                }
+            }
+            store.commit(fleet.take_changes()).await?;
+
+            replies.drain(..).for_each(|reply| reply());
+            for (ticket, _) in fleet.take_answers() {
+                waiting.remove(&ticket).map(|waker| waker.send(()));
+            }
+            self.publish(fleet);
+
+            // Moving a timer is dear, and one that fires early costs only an empty turn.
+            let deadline = self.started + now.monotonic + fleet.next_deadline().unwrap_or(TICK).min(TICK);
+            if timer.is_elapsed() || deadline < timer.deadline() {
+                timer.as_mut().reset(deadline);
+            }
+        }
+    }
+
+    fn publish(&self, fleet: &mut Fleet) {
+        let lost = fleet.take_lost_leases();
+        if !lost.is_empty() {
+            _ = self.writer.lost_leases.send(lost.into());
+        }
+        let (logged, latest) = (*self.writer.latest_event.borrow(), fleet.events().latest());
+        if logged != latest {
+            fleet.events().after(logged).for_each(|(_, event)| log(event));
+            self.writer.latest_event.send_replace(latest);
+        }
+    }
+}
+
+fn log(event: &Event) {
+    let Event { kind, subject, session, detail, .. } = event;
+    let session = session.as_ref().map(tracing::field::display);
+    if kind.is_routine() {
+        tracing::debug!(%subject, session, "{kind} {detail}");
+    } else {
+        tracing::info!(%subject, session, "{kind} {detail}");
+    }
+}
