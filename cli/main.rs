@@ -9,11 +9,13 @@ mod cooldown;
 mod demo;
 mod exit;
 mod gates;
+mod init;
 mod operate;
 mod output;
 mod report;
 mod run;
 mod select;
+mod serve;
 mod session;
 mod supply;
 mod views;
@@ -62,6 +64,8 @@ macro_rules! commands {
 
 commands! {
     Demo(demo::Demo),
+    Init(init::Init),
+    Serve(serve::Serve),
     Run(run::Run),
     Select(select::Select),
     Claim(claim::Claim),

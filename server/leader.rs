@@ -32,15 +32,21 @@ pub struct Leader {
 
 impl Leader {
     /// Loads the rows, the task files and the reports that were kept while no server ran.
-    pub async fn take_over(options: &Options, policy: Policy, store: &mut dyn Store, inbox: &Inbox) -> Result<Self> {
+    pub async fn take_over(
+        options: &Options,
+        policy: Policy,
+        store: &mut dyn Store,
+        inbox: &Inbox,
+    ) -> Result<Self> {
         let (zone, directory) = (TimeZone::system(), policy.tasks.clone());
         let files = directory.clone().map(|directory| {
             let zone = zone.clone();
             spawn_blocking(move || TaskDir::open(&directory, zone))
         });
         let seed = options.seed.unwrap_or_else(rand::random);
-        let mut fleet = Fleet::load(store.load().await?, policy, zone, seed, inbox.now())
-            .context("the store is damaged; put a backup in its place with `fleetcoord restore FILE`")?;
+        let mut fleet = Fleet::load(store.load().await?, policy, zone, seed, inbox.now()).context(
+            "the store is damaged; put a backup in its place with `fleetcoord restore FILE`",
+        )?;
         let now = fleet.now();
 
         let mut task_dir = None;
@@ -117,13 +123,17 @@ async fn write_back(writer: Writer) {
     let mut failed = HashSet::new();
     loop {
         sleep(WRITE_BACK_EVERY).await;
-        let Ok(edits) = writer.call(Urgency::Usual, |fleet| fleet.write_backs()).await else { continue };
+        let Ok(edits) = writer.call(Urgency::Usual, |fleet| fleet.write_backs()).await else {
+            continue;
+        };
         failed.retain(|path| edits.iter().any(|edit| edit.path == *path));
         for edit in edits {
             let path = edit.path.clone();
             match spawn_blocking(move || taskdir::write_back(&edit)).await {
                 Ok(Ok(true)) => tracing::info!(path, "wrote back"),
-                Ok(Err(error)) if failed.insert(path.clone()) => tracing::warn!(path, "cannot write back: {error}"),
+                Ok(Err(error)) if failed.insert(path.clone()) => {
+                    tracing::warn!(path, "cannot write back: {error}")
+                }
                 _ => {}
             }
         }

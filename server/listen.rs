@@ -29,7 +29,8 @@ impl Socket {
     pub fn bind(home: &Home) -> Result<(Self, UnixListener)> {
         home.create()?;
         let (path, shown) = (home.socket(), home.path().display());
-        let lock = File::create(home.path().join("serve.lock")).with_context(|| format!("cannot write in {shown}"))?;
+        let lock = File::create(home.path().join("serve.lock"))
+            .with_context(|| format!("cannot write in {shown}"))?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 bail!("another server is running on {shown}: stop it, or use another --home")
@@ -38,7 +39,8 @@ impl Socket {
         }
         // With the lock held, a socket that is there was left by a server that died.
         _ = fs::remove_file(&path);
-        let listener = UnixListener::bind(&path).with_context(|| format!("cannot listen on {}", path.display()))?;
+        let listener = UnixListener::bind(&path)
+            .with_context(|| format!("cannot listen on {}", path.display()))?;
         Ok((Self { path, _lock: lock }, listener))
     }
 
@@ -74,10 +76,12 @@ pub async fn routes(service: Service) -> (Routes, Health) {
             .register_encoded_file_descriptor_set(DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let routes = Routes::new(FleetServiceServer::new(service).max_decoding_message_size(limits::REQUEST_BYTES))
-        .add_service(health_service)
-        .add_service(reflection().build_v1().expect("the descriptors are ours"))
-        .add_service(reflection().build_v1alpha().expect("the descriptors are ours"));
+    let routes = Routes::new(
+        FleetServiceServer::new(service).max_decoding_message_size(limits::REQUEST_BYTES),
+    )
+    .add_service(health_service)
+    .add_service(reflection().build_v1().expect("the descriptors are ours"))
+    .add_service(reflection().build_v1alpha().expect("the descriptors are ours"));
     (routes, health)
 }
 

@@ -51,9 +51,15 @@ impl Poller {
             _ => None,
         });
         let (asked, errors) = (answers.len() as u32, errors.collect());
-        let apply = move |fleet: &mut Fleet| if dry_run { fleet.rehearse(answers) } else { fleet.observe(answers) };
+        let apply = move |fleet: &mut Fleet| {
+            if dry_run { fleet.rehearse(answers) } else { fleet.observe(answers) }
+        };
         let released = self.writer.call(Urgency::Usual, apply).await?;
-        Ok(CheckGatesResponse { asked, released: released.iter().map(ToString::to_string).collect(), errors })
+        Ok(CheckGatesResponse {
+            asked,
+            released: released.iter().map(ToString::to_string).collect(),
+            errors,
+        })
     }
 
     pub async fn run(self: Arc<Self>) {
@@ -80,12 +86,17 @@ impl Poller {
             asked.retain(|probe, at| at.is_none() || probes.contains(probe));
 
             let now = Instant::now();
-            let is_due = |probe: &Probe| asked.get(probe).is_none_or(|at| at.is_some_and(|at| at + every <= now));
+            let is_due = |probe: &Probe| {
+                asked.get(probe).is_none_or(|at| at.is_some_and(|at| at + every <= now))
+            };
             let due: Vec<Probe> = probes.into_iter().filter(is_due).collect();
             asked.extend(due.iter().map(|probe| (probe.clone(), None)));
-            answers.push(github.observe(due).map(move |answer| (answer, now)).ready_chunks(256).boxed());
+            answers.push(
+                github.observe(due).map(move |answer| (answer, now)).ready_chunks(256).boxed(),
+            );
 
-            let mut wake_at = asked.values().flatten().fold(now + LOOK_AGAIN, |wake, at| wake.min(*at + every));
+            let mut wake_at =
+                asked.values().flatten().fold(now + LOOK_AGAIN, |wake, at| wake.min(*at + every));
             loop {
                 let chunk = tokio::select! {
                     Some(chunk) = answers.next() => chunk,
@@ -111,7 +122,10 @@ impl Poller {
     }
 
     async fn questions(&self) -> Result<Questions, Unavailable> {
-        let (probes, policy) = self.writer.call(Urgency::Usual, |fleet| (fleet.wanted_probes(), fleet.policy().clone())).await?;
+        let (probes, policy) = self
+            .writer
+            .call(Urgency::Usual, |fleet| (fleet.wanted_probes(), fleet.policy().clone()))
+            .await?;
         let api_url = &policy.github.api_url;
         let mut client = self.client.lock().expect("nothing panics under this lock");
         client.take_if(|(url, _)| url != api_url);
@@ -127,5 +141,7 @@ impl Poller {
 }
 
 fn token() -> Option<String> {
-    ["GH_TOKEN", "GITHUB_TOKEN"].into_iter().find_map(|name| env::var(name).ok().filter(|token| !token.trim().is_empty()))
+    ["GH_TOKEN", "GITHUB_TOKEN"]
+        .into_iter()
+        .find_map(|name| env::var(name).ok().filter(|token| !token.trim().is_empty()))
 }

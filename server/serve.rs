@@ -38,7 +38,8 @@ pub async fn serve(options: Options) -> Result<()> {
     let location = Location::new(options.store.as_deref(), options.home.path())?;
     let (writer, mut inbox) = writer::channel();
     let poller = Arc::new(Poller::new(writer.clone()));
-    let service = Service::new(writer.clone(), options.config.clone(), poller.clone(), stop.clone());
+    let service =
+        Service::new(writer.clone(), options.config.clone(), poller.clone(), stop.clone());
     handle_signals(service.clone(), stop.clone()).context("cannot handle signals")?;
 
     // Requests wait in the inbox until the fleet is loaded, so a restart only looks slow.

@@ -76,7 +76,11 @@ pub fn channel() -> (Writer, Inbox) {
 impl Writer {
     /// Queues a command at once, so that calls are applied in the order in which they are made.
     /// The future gives its result when that is durable.
-    pub fn call<R, C>(&self, urgency: Urgency, command: C) -> impl Future<Output = Result<R, Unavailable>> + use<R, C>
+    pub fn call<R, C>(
+        &self,
+        urgency: Urgency,
+        command: C,
+    ) -> impl Future<Output = Result<R, Unavailable>> + use<R, C>
     where
         R: Send + 'static,
         C: FnOnce(&mut Fleet) -> R + Send + 'static,
@@ -136,7 +140,12 @@ impl Inbox {
     }
 
     /// Serves until `stop`. If a commit fails, memory is ahead of the store: drop the fleet.
-    pub async fn run(&mut self, fleet: &mut Fleet, store: &mut dyn Store, stop: &CancellationToken) -> Result<(), StoreError> {
+    pub async fn run(
+        &mut self,
+        fleet: &mut Fleet,
+        store: &mut dyn Store,
+        stop: &CancellationToken,
+    ) -> Result<(), StoreError> {
         let (mut jobs, mut replies) = (Vec::new(), Vec::<Reply>::new());
         let mut waiting: HashMap<Ticket, oneshot::Sender<()>> = HashMap::new();
         let mut timer = std::pin::pin!(sleep_until(Instant::now()));
@@ -154,7 +163,10 @@ impl Inbox {
             let now = self.now();
             let silence = now.monotonic - fleet.now().monotonic;
             if silence > STALL {
-                tracing::warn!(?silence, "the server stalled, so every lease has its full TTL again");
+                tracing::warn!(
+                    ?silence,
+                    "the server stalled, so every lease has its full TTL again"
+                );
                 fleet.forgive_stall(now.monotonic);
             }
 
@@ -166,7 +178,9 @@ impl Inbox {
                         waiting.retain(|_, waker| !waker.is_closed());
                         waiting.insert(ticket, waker);
                     }
-                    Job::WakeWhenAnswered(_, waker) => replies.push(Box::new(|| _ = waker.send(()))),
+                    Job::WakeWhenAnswered(_, waker) => {
+                        replies.push(Box::new(|| _ = waker.send(())))
+                    }
                 }
             }
             store.commit(fleet.take_changes()).await?;
@@ -178,7 +192,8 @@ impl Inbox {
             self.publish(fleet);
 
             // Moving a timer is dear, and one that fires early costs only an empty turn.
-            let deadline = self.started + now.monotonic + fleet.next_deadline().unwrap_or(TICK).min(TICK);
+            let deadline =
+                self.started + now.monotonic + fleet.next_deadline().unwrap_or(TICK).min(TICK);
             if timer.is_elapsed() || deadline < timer.deadline() {
                 timer.as_mut().reset(deadline);
             }

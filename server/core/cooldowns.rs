@@ -41,7 +41,8 @@ pub(super) struct Cooldowns {
 
 impl Cooldowns {
     pub fn index(&mut self) {
-        self.by_end = self.rows.iter().map(|(key, cooldown)| (cooldown.until, key.clone())).collect();
+        self.by_end =
+            self.rows.iter().map(|(key, cooldown)| (cooldown.until, key.clone())).collect();
     }
 
     pub fn next_end(&self) -> Option<Timestamp> {
@@ -55,7 +56,12 @@ impl Fleet {
     }
 
     /// Sets a cooldown, replacing any that the key has. Returns the key under its proper name.
-    pub fn set_cooldown(&mut self, key: Key, until: Timestamp, reason: Option<String>) -> Result<Key> {
+    pub fn set_cooldown(
+        &mut self,
+        key: Key,
+        until: Timestamp,
+        reason: Option<String>,
+    ) -> Result<Key> {
         let key = self.policy.proper_key(key)?;
         let reason = reason.unwrap_or_else(|| "set by hand".into());
         check_text("a reason", &reason, limits::REASON_BYTES)?;
@@ -71,7 +77,8 @@ impl Fleet {
     /// Returns whether the key was cooling down.
     pub fn clear_cooldown(&mut self, key: Key) -> Result<bool> {
         // The arm or account may have left the policy since its cooldown was set.
-        let key = if self.cooldowns().contains_key(&key) { key } else { self.policy.proper_key(key)? };
+        let key =
+            if self.cooldowns().contains_key(&key) { key } else { self.policy.proper_key(key)? };
         let cleared = self.replace_cooldown(&key, None).is_some();
         if cleared {
             self.emit(Kind::CooldownCleared, &key, "");

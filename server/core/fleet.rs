@@ -143,7 +143,8 @@ impl Fleet {
     /// How long it is until something comes due that a client is waiting for.
     pub fn next_deadline(&self) -> Option<Duration> {
         let monotonic = [self.sessions.next_expiry(), self.waiters.next_timeout()];
-        let monotonic = monotonic.into_iter().flatten().map(|at| at.saturating_sub(self.now.monotonic));
+        let monotonic =
+            monotonic.into_iter().flatten().map(|at| at.saturating_sub(self.now.monotonic));
         monotonic.chain(self.cooldowns.next_end().map(|at| between(self.now.wall, at))).min()
     }
 

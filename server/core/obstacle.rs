@@ -12,43 +12,89 @@ use super::time::Period;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Obstacle {
     // Any key.
-    Held { key: Key, holder: SessionName },
-    Cooling { key: Key, until: Timestamp, reason: String },
-    Done { key: Key },
+    Held {
+        key: Key,
+        holder: SessionName,
+    },
+    Cooling {
+        key: Key,
+        until: Timestamp,
+        reason: String,
+    },
+    Done {
+        key: Key,
+    },
 
     // Tasks.
-    Unreadable { cause: String },
-    NotSelectable { state: State },
-    Recurs { at: Timestamp },
-    Parked { strikes: u32 },
+    Unreadable {
+        cause: String,
+    },
+    NotSelectable {
+        state: State,
+    },
+    Recurs {
+        at: Timestamp,
+    },
+    Parked {
+        strikes: u32,
+    },
     /// A gate or a dependency. It is *waiting* if the task's state says so, else *blocked*.
-    Blocker { waiting: bool, what: String, until: Option<Timestamp> },
+    Blocker {
+        waiting: bool,
+        what: String,
+        until: Option<Timestamp>,
+    },
 
     // Lanes.
-    LaneFull { running: u32 },
-    RollingCap { max: u32, per: Period, until: Timestamp },
-    BelowFloor { value: f64, until: Timestamp },
+    LaneFull {
+        running: u32,
+    },
+    RollingCap {
+        max: u32,
+        per: Period,
+        until: Timestamp,
+    },
+    BelowFloor {
+        value: f64,
+        until: Timestamp,
+    },
     NoSupply,
-    StaleSupply { listed_at: Timestamp },
-    SupplyCooling { until: Timestamp },
+    StaleSupply {
+        listed_at: Timestamp,
+    },
+    SupplyCooling {
+        until: Timestamp,
+    },
     SupplyClaimed,
     NotListed,
     /// There is nothing to refill.
     Stocked,
 
     // Arms.
-    ArmFull { running: u32 },
-    NoArm { until: Option<Timestamp> },
+    ArmFull {
+        running: u32,
+    },
+    NoArm {
+        until: Option<Timestamp>,
+    },
 
     // Who is asking, and for what.
-    OtherPool { pool: Pool },
-    Assigned { to: Agent },
-    OtherCategory { wanted: Category },
+    OtherPool {
+        pool: Pool,
+    },
+    Assigned {
+        to: Agent,
+    },
+    OtherCategory {
+        wanted: Category,
+    },
     NotThisAgentsLane,
 
     // The whole fleet.
     Paused,
-    FleetFull { running: u32 },
+    FleetFull {
+        running: u32,
+    },
 }
 
 impl Obstacle {
@@ -143,7 +189,9 @@ impl fmt::Display for Obstacle {
             ),
             Self::Blocker { waiting: true, what, .. } => write!(f, "waiting: {what}"),
             Self::Blocker { waiting: false, what, .. } => write!(f, "blocked: {what}"),
-            Self::LaneFull { running } => write!(f, "the lane is at its cap, with {running} running"),
+            Self::LaneFull { running } => {
+                write!(f, "the lane is at its cap, with {running} running")
+            }
             Self::RollingCap { max, per, until } => {
                 write!(f, "the lane's {max} sessions per {per} are used up until {until:.0}")
             }
@@ -156,7 +204,9 @@ impl fmt::Display for Obstacle {
             Self::StaleSupply { listed_at } => {
                 write!(f, "the lane's list is stale: it was set at {listed_at:.0}")
             }
-            Self::SupplyCooling { until } => write!(f, "the lane's items are used up: the first cooldown ends at {until:.0}"),
+            Self::SupplyCooling { until } => {
+                write!(f, "the lane's items are used up: the first cooldown ends at {until:.0}")
+            }
             Self::NotListed => write!(f, "the lane does not list it"),
             Self::Stocked => write!(f, "the lane still has supply"),
             Self::SupplyClaimed => write!(f, "the lane's items are all claimed"),

@@ -42,12 +42,24 @@ impl Attachment {
         }
         let service = &self.service;
         self.replies.push(match call {
-            Some(Call::Select(request)) => answer(id, service.call(Usual, request, calls::select).map_ok(Reply::Select)),
-            Some(Call::Claim(request)) => answer(id, calls::claim(&service.writer, request).map_ok(Reply::Claim)),
-            Some(Call::Renew(request)) => answer(id, service.call(Vital, request, calls::renew).map_ok(Reply::Renew)),
-            Some(Call::Release(request)) => answer(id, service.call(Vital, request, calls::release).map_ok(Reply::Release)),
-            Some(Call::Report(request)) => answer(id, service.call(Vital, request, calls::report).map_ok(Reply::Report)),
-            None => answer(id, async { Err(Status::invalid_argument("the request names no call")) }),
+            Some(Call::Select(request)) => {
+                answer(id, service.call(Usual, request, calls::select).map_ok(Reply::Select))
+            }
+            Some(Call::Claim(request)) => {
+                answer(id, calls::claim(&service.writer, request).map_ok(Reply::Claim))
+            }
+            Some(Call::Renew(request)) => {
+                answer(id, service.call(Vital, request, calls::renew).map_ok(Reply::Renew))
+            }
+            Some(Call::Release(request)) => {
+                answer(id, service.call(Vital, request, calls::release).map_ok(Reply::Release))
+            }
+            Some(Call::Report(request)) => {
+                answer(id, service.call(Vital, request, calls::report).map_ok(Reply::Report))
+            }
+            None => {
+                answer(id, async { Err(Status::invalid_argument("the request names no call")) })
+            }
         });
     }
 
@@ -61,13 +73,20 @@ impl Attachment {
         }
         self.lost_leases.get_or_insert_with(|| {
             let batches = BroadcastStream::new(self.service.writer.lost_leases());
-            batches.flat_map(|batch| stream::iter(batch.as_deref().unwrap_or_default().to_vec())).boxed()
+            batches
+                .flat_map(|batch| stream::iter(batch.as_deref().unwrap_or_default().to_vec()))
+                .boxed()
         });
     }
 }
 
-fn answer(id: u64, reply: impl Future<Output = Result<Reply, Status>> + Send + 'static) -> BoxFuture<'static, AttachResponse> {
-    let error = |status: Status| Reply::Error(CallError { code: status.code().into(), message: status.message().into() });
+fn answer(
+    id: u64,
+    reply: impl Future<Output = Result<Reply, Status>> + Send + 'static,
+) -> BoxFuture<'static, AttachResponse> {
+    let error = |status: Status| {
+        Reply::Error(CallError { code: status.code().into(), message: status.message().into() })
+    };
     reply.map(move |reply| AttachResponse { id, reply: Some(reply.unwrap_or_else(error)) }).boxed()
 }
 
@@ -95,7 +114,10 @@ impl Stream for Attachment {
         {
             if let Some(session) = this.watched.take(&*session) {
                 let lost = LeaseLost { session, state: views::state(Some(cause)).into() };
-                return Poll::Ready(Some(Ok(AttachResponse { id: 0, reply: Some(Reply::Lost(lost)) })));
+                return Poll::Ready(Some(Ok(AttachResponse {
+                    id: 0,
+                    reply: Some(Reply::Lost(lost)),
+                })));
             }
         }
         Poll::Pending

@@ -24,8 +24,16 @@ pub fn select(fleet: &mut Fleet, request: SelectRequest) -> Result<SelectRespons
         arm_only: request.arm_only,
         lease: fields::lease(request.lease)?,
     };
-    let selected = if request.peek { fleet.peek(&ask)? } else { fleet.select(&request.session.parse()?, &ask)? };
-    let refusal = |result: SelectResult, reason| SelectResponse { result: result.into(), reasons: vec![reason], ..Default::default() };
+    let selected = if request.peek {
+        fleet.peek(&ask)?
+    } else {
+        fleet.select(&request.session.parse()?, &ask)?
+    };
+    let refusal = |result: SelectResult, reason| SelectResponse {
+        result: result.into(),
+        reasons: vec![reason],
+        ..Default::default()
+    };
     Ok(match selected {
         Selected::Granted(serial) => {
             let session = &fleet.sessions()[serial];
@@ -48,7 +56,9 @@ pub fn select(fleet: &mut Fleet, request: SelectRequest) -> Result<SelectRespons
             reasons: idle.reasons,
             ..Default::default()
         },
-        Selected::Refused(held @ Obstacle::Held { .. }) => refusal(SelectResult::Held, held.to_string()),
+        Selected::Refused(held @ Obstacle::Held { .. }) => {
+            refusal(SelectResult::Held, held.to_string())
+        }
         Selected::Refused(done) => refusal(SelectResult::Done, done.to_string()),
         Selected::Ended(cause) => refusal(SelectResult::Lost, has_ended(cause)),
     })
@@ -89,7 +99,10 @@ enum Attempt {
 }
 
 /// Like [`Writer::call`], this queues the claim before it is first polled.
-pub fn claim(writer: &Writer, request: ClaimRequest) -> impl Future<Output = std::result::Result<ClaimResponse, Status>> + use<> {
+pub fn claim(
+    writer: &Writer,
+    request: ClaimRequest,
+) -> impl Future<Output = std::result::Result<ClaimResponse, Status>> + use<> {
     let waits_with = request.wait.map(|_| writer.clone());
     let first = writer.call(Urgency::Usual, move |fleet| {
         let ask = ClaimAsk {
@@ -100,9 +113,12 @@ pub fn claim(writer: &Writer, request: ClaimRequest) -> impl Future<Output = std
             wait: fields::period(request.wait)?.unwrap_or_default(),
             once: request.once,
         };
-        let again = waits_with.map(|writer| (writer, ClaimAsk { wait: Period::default(), ..ask.clone() }));
+        let again =
+            waits_with.map(|writer| (writer, ClaimAsk { wait: Period::default(), ..ask.clone() }));
         Result::Ok(match (fleet.claim(ask)?, again) {
-            (Claimed::Waiting(ticket), Some((writer, again))) => Attempt::Queued(Place(ticket, writer), again),
+            (Claimed::Waiting(ticket), Some((writer, again))) => {
+                Attempt::Queued(Place(ticket, writer), again)
+            }
             (claimed, _) => Attempt::Answered(claim_response(fleet, claimed)),
         })
     });
@@ -113,7 +129,8 @@ pub fn claim(writer: &Writer, request: ClaimRequest) -> impl Future<Output = std
         };
         place.1.until_answered(place.0).await?;
         // If its turn came, the keys are the session's by now, and asking again only says so.
-        let replay = |fleet: &mut Fleet| fleet.claim(again).map(|claimed| claim_response(fleet, claimed));
+        let replay =
+            |fleet: &mut Fleet| fleet.claim(again).map(|claimed| claim_response(fleet, claimed));
         Ok(place.1.call(Urgency::Vital, replay).await??)
     }
 }
@@ -147,7 +164,9 @@ fn claim_response(fleet: &Fleet, claimed: Claimed) -> ClaimResponse {
             until: Some(until.into()),
             ..refusal(ClaimResult::Cooling, Some(key), cooling.to_string())
         },
-        Claimed::Refused(ref done @ Obstacle::Done { ref key }) => refusal(ClaimResult::Done, Some(key), done.to_string()),
+        Claimed::Refused(ref done @ Obstacle::Done { ref key }) => {
+            refusal(ClaimResult::Done, Some(key), done.to_string())
+        }
         Claimed::Ended(cause) => refusal(ClaimResult::Lost, None, has_ended(cause)),
         other => unreachable!("a claim that does not wait cannot come to {other:?}"),
     }
@@ -198,7 +217,8 @@ pub fn report(fleet: &mut Fleet, request: ReportRequest) -> Result<ReportRespons
 }
 
 pub fn grade(fleet: &mut Fleet, request: GradeRequest) -> Result<GradeResponse> {
-    let reward = request.reward.ok_or_else(|| Invalid("a grade needs a reward from 0 to 1".into()))?;
+    let reward =
+        request.reward.ok_or_else(|| Invalid("a grade needs a reward from 0 to 1".into()))?;
     let (serial, previous) = fleet.grade(&request.session.parse()?, reward.try_into()?)?;
     let session = &fleet.sessions()[serial];
     Ok(GradeResponse {

@@ -22,7 +22,8 @@ pub fn agent(name: &str) -> Result<Agent, Invalid> {
 
 pub fn period(duration: Option<proto::Duration>) -> Result<Option<Period>, Invalid> {
     let Some(duration) = duration else { return Ok(None) };
-    let duration = std::time::Duration::try_from(duration).map_err(|_| Invalid("a duration cannot be negative".into()))?;
+    let duration = std::time::Duration::try_from(duration)
+        .map_err(|_| Invalid("a duration cannot be negative".into()))?;
     duration.try_into().map(Some)
 }
 

@@ -43,12 +43,23 @@ pub struct Service {
 }
 
 impl Service {
-    pub(super) fn new(writer: Writer, config: Config, poller: Arc<Poller>, stop: CancellationToken) -> Self {
-        let (watchers, started_at) = (Arc::new(Semaphore::new(limits::WATCHERS)), jiff::Timestamp::now());
+    pub(super) fn new(
+        writer: Writer,
+        config: Config,
+        poller: Arc<Poller>,
+        stop: CancellationToken,
+    ) -> Self {
+        let (watchers, started_at) =
+            (Arc::new(Semaphore::new(limits::WATCHERS)), jiff::Timestamp::now());
         Self { writer, config: Arc::new(config), poller, watchers, started_at, stop }
     }
 
-    fn call<Q, A, H>(&self, urgency: Urgency, request: Q, handler: H) -> impl Future<Output = Result<A, Status>> + use<Q, A, H>
+    fn call<Q, A, H>(
+        &self,
+        urgency: Urgency,
+        request: Q,
+        handler: H,
+    ) -> impl Future<Output = Result<A, Status>> + use<Q, A, H>
     where
         Q: Send + 'static,
         A: Send + 'static,
@@ -58,7 +69,12 @@ impl Service {
         async { Ok(answer.await??) }
     }
 
-    fn unary<Q, A, H>(&self, urgency: Urgency, request: Request<Q>, handler: H) -> impl Future<Output = Reply<A>>
+    fn unary<Q, A, H>(
+        &self,
+        urgency: Urgency,
+        request: Request<Q>,
+        handler: H,
+    ) -> impl Future<Output = Reply<A>>
     where
         Q: Send + 'static,
         A: Send + 'static,
@@ -87,7 +103,10 @@ impl FleetService for Service {
     type AttachStream = BoxStream<'static, Result<AttachResponse, Status>>;
     type WatchEventsStream = BoxStream<'static, Result<WatchEventsResponse, Status>>;
 
-    async fn attach(&self, request: Request<Streaming<AttachRequest>>) -> Reply<Self::AttachStream> {
+    async fn attach(
+        &self,
+        request: Request<Streaming<AttachRequest>>,
+    ) -> Reply<Self::AttachStream> {
         let attachment = Attachment::new(self.clone(), request.into_inner());
         Ok(Response::new(attachment.take_until(self.stop.clone().cancelled_owned()).boxed()))
     }
@@ -124,11 +143,17 @@ impl FleetService for Service {
         self.unary(Usual, request, operations::set_supply).await
     }
 
-    async fn set_cooldown(&self, request: Request<SetCooldownRequest>) -> Reply<SetCooldownResponse> {
+    async fn set_cooldown(
+        &self,
+        request: Request<SetCooldownRequest>,
+    ) -> Reply<SetCooldownResponse> {
         self.unary(Usual, request, operations::set_cooldown).await
     }
 
-    async fn clear_cooldown(&self, request: Request<ClearCooldownRequest>) -> Reply<ClearCooldownResponse> {
+    async fn clear_cooldown(
+        &self,
+        request: Request<ClearCooldownRequest>,
+    ) -> Reply<ClearCooldownResponse> {
         self.unary(Usual, request, operations::clear_cooldown).await
     }
 
@@ -140,7 +165,10 @@ impl FleetService for Service {
         self.unary(Usual, request, operations::reopen).await
     }
 
-    async fn approve_gate(&self, request: Request<ApproveGateRequest>) -> Reply<ApproveGateResponse> {
+    async fn approve_gate(
+        &self,
+        request: Request<ApproveGateRequest>,
+    ) -> Reply<ApproveGateResponse> {
         self.unary(Usual, request, operations::approve_gate).await
     }
 
@@ -168,11 +196,17 @@ impl FleetService for Service {
         self.unary(Usual, request, views::claims).await
     }
 
-    async fn list_sessions(&self, request: Request<ListSessionsRequest>) -> Reply<ListSessionsResponse> {
+    async fn list_sessions(
+        &self,
+        request: Request<ListSessionsRequest>,
+    ) -> Reply<ListSessionsResponse> {
         self.unary(Usual, request, views::sessions).await
     }
 
-    async fn list_cooldowns(&self, request: Request<ListCooldownsRequest>) -> Reply<ListCooldownsResponse> {
+    async fn list_cooldowns(
+        &self,
+        request: Request<ListCooldownsRequest>,
+    ) -> Reply<ListCooldownsResponse> {
         self.unary(Usual, request, views::cooldowns).await
     }
 
@@ -193,7 +227,10 @@ impl FleetService for Service {
         watch::calm(self, request.into_inner()).await.map(Response::new)
     }
 
-    async fn watch_events(&self, request: Request<WatchEventsRequest>) -> Reply<Self::WatchEventsStream> {
+    async fn watch_events(
+        &self,
+        request: Request<WatchEventsRequest>,
+    ) -> Reply<Self::WatchEventsStream> {
         Ok(Response::new(watch::events(self, request.into_inner())?.boxed()))
     }
 

@@ -11,21 +11,27 @@ use crate::server::views;
 
 pub fn set_supply(fleet: &mut Fleet, request: SetSupplyRequest) -> Result<SetSupplyResponse> {
     let name = fleet.set_supply(&request.lane, &request.items)?;
-    let Supply { lane, total, available, .. } = views::supply_of(fleet, fleet.lane(&name).expect("it was just set"));
+    let Supply { lane, total, available, .. } =
+        views::supply_of(fleet, fleet.lane(&name).expect("it was just set"));
     Ok(SetSupplyResponse { lane, total, available })
 }
 
 pub fn set_cooldown(fleet: &mut Fleet, request: SetCooldownRequest) -> Result<SetCooldownResponse> {
     let until = match (fields::period(request.duration)?, request.until) {
         (Some(period), None) => after(fleet.now().wall, period),
-        (None, Some(until)) => until.try_into().map_err(|_| Invalid("that time is out of range".into()))?,
+        (None, Some(until)) => {
+            until.try_into().map_err(|_| Invalid("that time is out of range".into()))?
+        }
         _ => return Err(Invalid("a cooldown needs either a duration or an end".into()).into()),
     };
     let key = fleet.set_cooldown(request.key.parse()?, until, request.reason)?;
     Ok(SetCooldownResponse { cooldown: Some(views::cooldown(&key, &fleet.cooldowns()[&key])) })
 }
 
-pub fn clear_cooldown(fleet: &mut Fleet, request: ClearCooldownRequest) -> Result<ClearCooldownResponse> {
+pub fn clear_cooldown(
+    fleet: &mut Fleet,
+    request: ClearCooldownRequest,
+) -> Result<ClearCooldownResponse> {
     Ok(ClearCooldownResponse { cleared: fleet.clear_cooldown(request.key.parse()?)? })
 }
 
@@ -53,7 +59,9 @@ pub fn set_paused(fleet: &mut Fleet, request: SetPausedRequest) -> Result<SetPau
 /// Returns whether the policy differs from the one in force.
 pub fn reload(fleet: &mut Fleet, policy: Policy, check_only: bool) -> Result<bool> {
     if policy.tasks != fleet.policy().tasks {
-        return Err(Error::Conflict("`tasks` cannot change under a running server: restart it".into()));
+        return Err(Error::Conflict(
+            "`tasks` cannot change under a running server: restart it".into(),
+        ));
     }
     let changed = policy != **fleet.policy();
     if changed && !check_only {

@@ -26,7 +26,8 @@ struct Watcher {
 
 impl Watcher {
     fn new(service: &Service) -> Result<Self, Status> {
-        let refusal = |_| Error::Limit(format!("there can be at most {} watchers", limits::WATCHERS));
+        let refusal =
+            |_| Error::Limit(format!("there can be at most {} watchers", limits::WATCHERS));
         let _place = service.watchers.clone().try_acquire_owned().map_err(refusal)?;
         Ok(Self { service: service.clone(), latest_event: service.writer.latest_event(), _place })
     }
@@ -53,7 +54,11 @@ pub fn events(
     let state = (Watcher::new(service)?, request, None);
     Ok(stream::try_unfold(state, |(mut watcher, mut request, mut end)| async move {
         loop {
-            let (page, cursor, latest) = watcher.service.writer.call(Usual, move |fleet| views::events(fleet, request)).await?;
+            let (page, cursor, latest) = watcher
+                .service
+                .writer
+                .call(Usual, move |fleet| views::events(fleet, request))
+                .await?;
             let is_first = end.is_none();
             // Without `follow`, the feed ends where it stood when it was asked for.
             let is_past_end = request.after >= Some(*end.get_or_insert(latest));

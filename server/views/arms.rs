@@ -15,13 +15,16 @@ pub fn arms(fleet: &mut Fleet, request: ListArmsRequest) -> Result<ListArmsRespo
 
     let in_category = |id, category: &Category| {
         let standing = bandit.standings(&policy.bandit, &[id], Some(category)).pop()?;
-        let (grades, mean, low, high) = (standing.grades, standing.mean, standing.low, standing.high);
+        let (grades, mean, low, high) =
+            (standing.grades, standing.mean, standing.low, standing.high);
         Some(CategoryStanding { category: category.to_string(), grades, mean, low, high })
     };
     let arms = policy.arms.iter().zip(standings).map(|((id, arm), standing)| {
         let obstacle = fleet.arm_obstacle(id, arm);
         let barred = category.as_ref().filter(|category| !arm.allows(Some(category)));
-        let why_not = barred.map(|category| format!("it is not allowed {category} work")).or(text(obstacle.as_ref()));
+        let why_not = barred
+            .map(|category| format!("it is not allowed {category} work"))
+            .or(text(obstacle.as_ref()));
         let categories = if request.by_category { bandit.categories(id) } else { Vec::new() };
         ArmStanding {
             id: id.to_string(),
@@ -38,7 +41,10 @@ pub fn arms(fleet: &mut Fleet, request: ListArmsRequest) -> Result<ListArmsRespo
             available: why_not.is_none(),
             why_not,
             until: obstacle.and_then(|obstacle| obstacle.ending().time()).map(Into::into),
-            categories: categories.into_iter().filter_map(|category| in_category(id, category)).collect(),
+            categories: categories
+                .into_iter()
+                .filter_map(|category| in_category(id, category))
+                .collect(),
         }
     });
     Ok(ListArmsResponse { arms: arms.collect() })

@@ -12,7 +12,8 @@ const BEATS_SHOWN: usize = 200;
 
 pub fn status(fleet: &mut Fleet, started_at: jiff::Timestamp) -> GetStatusResponse {
     let alerts = alerts(fleet);
-    let (policy, sessions, tally) = (fleet.policy(), fleet.sessions(), fleet.tally_tasks(&Asker::default()));
+    let (policy, sessions, tally) =
+        (fleet.policy(), fleet.sessions(), fleet.tally_tasks(&Asker::default()));
     let mut tasks = tally.skipped_by_label();
     tasks.insert("ready", tally.ready.values().sum());
     tally.finished.iter().for_each(|(label, count)| *tasks.entry(label).or_default() += count);
@@ -45,7 +46,13 @@ pub fn calm(fleet: &Fleet) -> GetCalmResponse {
 fn alerts(fleet: &mut Fleet) -> Vec<Alert> {
     fleet.review();
     let alerts = fleet.alerts().iter();
-    alerts.map(|(name, it)| Alert { name: name.clone(), message: it.message.clone(), since: Some(it.since.into()) }).collect()
+    alerts
+        .map(|(name, it)| Alert {
+            name: name.clone(),
+            message: it.message.clone(),
+            since: Some(it.since.into()),
+        })
+        .collect()
 }
 
 pub fn health(fleet: &mut Fleet, _: GetHealthRequest) -> Result<GetHealthResponse> {
@@ -81,7 +88,11 @@ fn heartbeat(fleet: &Fleet) -> Heartbeat {
         Pulse::Approaching => HeartbeatState::Approaching,
         Pulse::Drifting => HeartbeatState::Drifting,
     };
-    let drag = heartbeat.drag.iter().map(|it| Drag { category: it.category.to_string(), mean: it.mean, n: it.count as u32 });
+    let drag = heartbeat.drag.iter().map(|it| Drag {
+        category: it.category.to_string(),
+        mean: it.mean,
+        n: it.count as u32,
+    });
     let beats = fleet.beats(BEATS_SHOWN).into_iter();
     Heartbeat {
         state: state.into(),
@@ -92,7 +103,9 @@ fn heartbeat(fleet: &Fleet) -> Heartbeat {
         low: heartbeat.low as u32,
         high: heartbeat.high as u32,
         drag: drag.collect(),
-        history: beats.map(|it| HeartbeatPoint { at: Some(it.at.into()), grade: it.grade, mean: it.mean }).collect(),
+        history: beats
+            .map(|it| HeartbeatPoint { at: Some(it.at.into()), grade: it.grade, mean: it.mean })
+            .collect(),
     }
 }
 
@@ -112,7 +125,10 @@ pub fn events(fleet: &Fleet, request: WatchEventsRequest) -> (WatchEventsRespons
             detail: event.detail.clone(),
         })
         .collect();
-    let missed = events.first().filter(|_| request.after.is_some()).map_or(0, |first| first.cursor - after - 1);
+    let missed = events
+        .first()
+        .filter(|_| request.after.is_some())
+        .map_or(0, |first| first.cursor - after - 1);
     let cursor = events.last().map_or(after, |last| last.cursor);
     (WatchEventsResponse { events, missed }, cursor, latest)
 }

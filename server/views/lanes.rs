@@ -22,7 +22,10 @@ pub fn supply_of(fleet: &Fleet, lane: Lane) -> Supply {
         Err(obstacle) => (0, Some(obstacle)),
     };
     let own: Vec<_> = lane.items().map(|item| (fleet.key_obstacle(&item.key), item.key)).collect();
-    let count = |label| own.iter().filter(|(own, _)| own.as_ref().map(Obstacle::label) == Some(label)).count() as u32;
+    let count = |label| {
+        own.iter().filter(|(own, _)| own.as_ref().map(Obstacle::label) == Some(label)).count()
+            as u32
+    };
     let named = own.iter().take(if lane.policy.has_items() { ITEMS_NAMED } else { 0 });
     Supply {
         lane: lane.name.to_string(),

@@ -20,7 +20,10 @@ pub use why::why;
 const PAGE: usize = 250;
 
 /// Takes a page from `items`. Returns what `view` makes of it, and the token of the next page.
-fn page<K: ToString, I, V>(items: impl Iterator<Item = (K, I)>, mut view: impl FnMut(&K, I) -> Option<V>) -> (Vec<V>, String) {
+fn page<K: ToString, I, V>(
+    items: impl Iterator<Item = (K, I)>,
+    mut view: impl FnMut(&K, I) -> Option<V>,
+) -> (Vec<V>, String) {
     let (mut items, mut shown, mut last) = (items.peekable(), Vec::new(), None);
     for (key, item) in items.by_ref().take(PAGE) {
         shown.extend(view(&key, item));

@@ -15,7 +15,10 @@ pub fn sessions(fleet: &mut Fleet, request: ListSessionsRequest) -> Result<ListS
     let agent: Option<Agent> = optional(request.agent.as_deref())?;
     let newest = Serial(match request.page_token.as_str() {
         "" => u64::MAX,
-        token => token.parse::<u64>().map_err(|_| Invalid("that is not a page token".into()))?.saturating_sub(1),
+        token => token
+            .parse::<u64>()
+            .map_err(|_| Invalid("that is not a page token".into()))?
+            .saturating_sub(1),
     });
     let sessions: Box<dyn Iterator<Item = &core::sessions::Session>> = if request.running {
         Box::new(fleet.sessions().live_from(newest))
@@ -23,7 +26,8 @@ pub fn sessions(fleet: &mut Fleet, request: ListSessionsRequest) -> Result<ListS
         Box::new(fleet.sessions().all().range(..=newest).rev().map(|(_, session)| session))
     };
     let (sessions, next_page_token) = page(sessions.map(|it| (it.serial(), it)), |_, it| {
-        let is_wanted = agent.as_ref().is_none_or(|agent| agent == it.agent()) && (!request.selected || it.selection.is_some());
+        let is_wanted = agent.as_ref().is_none_or(|agent| agent == it.agent())
+            && (!request.selected || it.selection.is_some());
         is_wanted.then(|| session(fleet, it))
     });
     Ok(ListSessionsResponse { sessions, next_page_token })
@@ -86,7 +90,8 @@ pub fn outcome(outcome: Option<core::sessions::Outcome>) -> Outcome {
 }
 
 pub fn claims(fleet: &mut Fleet, request: ListClaimsRequest) -> Result<ListClaimsResponse> {
-    let holds = fleet.sessions().holds().range::<str, _>((Excluded(&*request.page_token), Unbounded));
+    let holds =
+        fleet.sessions().holds().range::<str, _>((Excluded(&*request.page_token), Unbounded));
     let (claims, next_page_token) = page(holds, |key, hold| {
         Some(Claim {
             key: key.to_string(),
@@ -98,12 +103,19 @@ pub fn claims(fleet: &mut Fleet, request: ListClaimsRequest) -> Result<ListClaim
     Ok(ListClaimsResponse { claims, next_page_token })
 }
 
-pub fn cooldowns(fleet: &mut Fleet, request: ListCooldownsRequest) -> Result<ListCooldownsResponse> {
+pub fn cooldowns(
+    fleet: &mut Fleet,
+    request: ListCooldownsRequest,
+) -> Result<ListCooldownsResponse> {
     let cooldowns = fleet.cooldowns().range::<str, _>((Excluded(&*request.page_token), Unbounded));
     let (cooldowns, next_page_token) = page(cooldowns, |key, it| Some(cooldown(key, it)));
     Ok(ListCooldownsResponse { cooldowns, next_page_token })
 }
 
 pub fn cooldown(key: &Key, cooldown: &core::cooldowns::Cooldown) -> Cooldown {
-    Cooldown { key: key.to_string(), until: Some(cooldown.until.into()), reason: cooldown.reason.clone() }
+    Cooldown {
+        key: key.to_string(),
+        until: Some(cooldown.until.into()),
+        reason: cooldown.reason.clone(),
+    }
 }

@@ -2,29 +2,49 @@
 
 use super::{page, text};
 use crate::proto::*;
+use crate::server::core::Fleet;
 use crate::server::core::error::Result;
 use crate::server::core::gates::{self, Class, Clause};
 use crate::server::core::names::Invalid;
 use crate::server::core::obstacle::{Ending, Obstacle};
 use crate::server::core::tasks::{Asker, BrokenFile, Entry, Priority};
-use crate::server::core::Fleet;
 use crate::server::rpc::optional;
 
 /// Every state and every status that a task can have.
 const FILTERS: [&str; 18] = [
-    "backlog", "todo", "active", "ready_for_review", "waiting", "someday", "done", "cancelled", "expired",
-    "unreadable", "ready", "recurring", "claimed", "parked", "blocked", "cooling", "other_pool", "assigned",
+    "backlog",
+    "todo",
+    "active",
+    "ready_for_review",
+    "waiting",
+    "someday",
+    "done",
+    "cancelled",
+    "expired",
+    "unreadable",
+    "ready",
+    "recurring",
+    "claimed",
+    "parked",
+    "blocked",
+    "cooling",
+    "other_pool",
+    "assigned",
 ];
 
 pub fn tasks(fleet: &mut Fleet, request: ListTasksRequest) -> Result<ListTasksResponse> {
-    let only: Vec<String> = request.only.iter().map(|word| word.to_lowercase().replace('-', "_")).collect();
+    let only: Vec<String> =
+        request.only.iter().map(|word| word.to_lowercase().replace('-', "_")).collect();
     if let Some(word) = only.iter().find(|word| !FILTERS.contains(&word.as_str())) {
-        return Err(Invalid(format!("{word:?} is no state or status: use {}", FILTERS.join(", "))).into());
+        return Err(
+            Invalid(format!("{word:?} is no state or status: use {}", FILTERS.join(", "))).into()
+        );
     }
     let asker = asker(request.agent.as_deref(), request.pool.as_deref())?;
     let (tasks, next_page_token) = page(fleet.tasks().after(&request.page_token), |_, file| {
         let task = task(fleet, file, &asker);
-        (only.is_empty() || only.contains(&task.state) || only.contains(&task.status)).then_some(task)
+        (only.is_empty() || only.contains(&task.state) || only.contains(&task.status))
+            .then_some(task)
     });
     Ok(ListTasksResponse { tasks, next_page_token })
 }
@@ -74,7 +94,9 @@ pub fn gates(fleet: &mut Fleet, request: ListGatesRequest) -> Result<ListGatesRe
     let ListGatesRequest { page_token, human, unreadable, stale } = request;
     let (gates, next_page_token) = page(fleet.tasks().after(&page_token), |_, file| {
         let gate = gate(fleet, file.as_ref().ok()?)?;
-        let waits_for = |class| gate.conditions.iter().any(|it| it.class() == class && it.verdict() != Verdict::Cleared);
+        let waits_for = |class| {
+            gate.conditions.iter().any(|it| it.class() == class && it.verdict() != Verdict::Cleared)
+        };
         let matches = (human && waits_for(GateClass::Human))
             || (unreadable && waits_for(GateClass::Unreadable))
             || (stale && !gate.stale.is_empty());
@@ -92,7 +114,8 @@ pub fn gate(fleet: &Fleet, entry: &Entry) -> Option<Gate> {
     (!entry.clauses.is_empty() || !stale.is_empty()).then(|| Gate {
         task: entry.task.id.to_string(),
         title: entry.task.title.clone(),
-        class: class(entry.clauses.iter().map(Clause::class).max().unwrap_or(Class::Machine)).into(),
+        class: class(entry.clauses.iter().map(Clause::class).max().unwrap_or(Class::Machine))
+            .into(),
         cleared: !entry.clauses.is_empty() && fleet.is_gate_cleared(entry),
         conditions: entry.clauses.iter().map(|clause| condition(fleet, entry, clause)).collect(),
         waiting_since: fleet.waiting_since(entry).map(Into::into),

@@ -17,7 +17,9 @@ pub fn why(fleet: &mut Fleet, request: WhyRequest) -> Result<WhyResponse> {
     let task_file = key.of_kind("task").and_then(|id| fleet.tasks().file(id));
     let mut why = match (task_file, fleet.lane_of(&key)) {
         (Some(file), _) => of_task(fleet, file, &asker),
-        (None, Some(lane)) => judged(&key, lane.item_obstacle(&key, &asker), "is on offer in Tier 3"),
+        (None, Some(lane)) => {
+            judged(&key, lane.item_obstacle(&key, &asker), "is on offer in Tier 3")
+        }
         (None, None) => of_other_key(fleet, &key)?,
     };
     why.subject = key.to_string();
@@ -57,14 +59,21 @@ fn of_session(fleet: &Fleet, it: &core::sessions::Session) -> WhyResponse {
     }
 }
 
-fn of_task(fleet: &Fleet, file: &std::result::Result<Entry, BrokenFile>, asker: &Asker) -> WhyResponse {
+fn of_task(
+    fleet: &Fleet,
+    file: &std::result::Result<Entry, BrokenFile>,
+    asker: &Asker,
+) -> WhyResponse {
     let (task, entry) = (task(fleet, file, asker), file.as_ref().ok());
     let (summary, reasons) = match entry.filter(|_| task.eligible) {
         Some(entry) => (
             format!("{} is on offer in Tier {}.", entry.key, fleet.task_tier(entry)),
             vec![fleet.task_score(entry).to_string()],
         ),
-        None => (format!("task:{} is not on offer: it is {}.", task.id, task.status.replace('_', " ")), task.why_not.clone()),
+        None => (
+            format!("task:{} is not on offer: it is {}.", task.id, task.status.replace('_', " ")),
+            task.why_not.clone(),
+        ),
     };
     WhyResponse {
         summary,
@@ -84,8 +93,13 @@ fn of_other_key(fleet: &Fleet, key: &Key) -> Result<WhyResponse> {
     }
     match fleet.key_obstacle(key) {
         // Far more likely a slip than a key that nobody has touched.
-        None if !key.contains(':') || ["task", "lane", "arm"].iter().any(|kind| key.of_kind(kind).is_some()) => {
-            Err(Error::NotFound(format!("there is no task, lane, arm or session {:?}, and no claim on it", &**key)))
+        None if !key.contains(':')
+            || ["task", "lane", "arm"].iter().any(|kind| key.of_kind(kind).is_some()) =>
+        {
+            Err(Error::NotFound(format!(
+                "there is no task, lane, arm or session {:?}, and no claim on it",
+                &**key
+            )))
         }
         obstacle => Ok(judged(key, obstacle, "is free to claim")),
     }
@@ -93,7 +107,10 @@ fn of_other_key(fleet: &Fleet, key: &Key) -> Result<WhyResponse> {
 
 fn judged(key: &Key, obstacle: Option<Obstacle>, if_clear: &str) -> WhyResponse {
     WhyResponse {
-        summary: format!("{key} {}.", if obstacle.is_none() { if_clear } else { "is not available" }),
+        summary: format!(
+            "{key} {}.",
+            if obstacle.is_none() { if_clear } else { "is not available" }
+        ),
         eligible: Some(obstacle.is_none()),
         until: Ending::of_all(&obstacle).time().map(Into::into),
         reasons: obstacle.iter().map(Obstacle::to_string).collect(),

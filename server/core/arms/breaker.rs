@@ -77,7 +77,8 @@ impl Breaker {
     /// Leaves out the arms that have crashed on this work, unless that is all of them.
     pub fn prefer_untried(&self, work: &Key, candidates: &mut Vec<Candidate>) {
         let Some(suspect) = self.suspects.get(work) else { return };
-        let is_untried = |candidate: &Candidate| !suspect.arms.iter().any(|arm| **arm == **candidate.arm);
+        let is_untried =
+            |candidate: &Candidate| !suspect.arms.iter().any(|arm| **arm == **candidate.arm);
         if candidates.iter().any(is_untried) {
             candidates.retain(is_untried);
         }
@@ -100,14 +101,16 @@ impl Fleet {
         }
         let name = run_name(arm);
         let mut run = self.breaker.runs.get(&name).cloned().unwrap_or_default();
-        let earlier = run.iter().position(|crashed| work.is_some() && crashed.work.as_ref() == work);
+        let earlier =
+            run.iter().position(|crashed| work.is_some() && crashed.work.as_ref() == work);
 
         let blame = match (crash, work) {
             (Crash::Later, _) => Blame::Work,
             (Crash::AtStart, None) => Blame::Arm,
             (Crash::AtStart, Some(work)) => {
                 // The arm has run other work properly since, or is doing so now.
-                let arm_works = earlier.is_none() || arm.is_some_and(|arm| self.is_under_way_on(arm));
+                let arm_works =
+                    earlier.is_none() || arm.is_some_and(|arm| self.is_under_way_on(arm));
                 self.suspect(work, &name, arm_works)
             }
         };

@@ -56,7 +56,8 @@ impl Fleet {
 
     /// The configured arms, or just those in `only` if it names any.
     pub(super) fn roster(&self, only: &[ArmId]) -> Roster<'_> {
-        let accepted = self.policy.arms.iter().filter(|(id, _)| only.is_empty() || only.contains(id));
+        let accepted =
+            self.policy.arms.iter().filter(|(id, _)| only.is_empty() || only.contains(id));
         Roster { arms: accepted.map(|(id, arm)| (id, arm, self.arm_obstacle(id, arm))).collect() }
     }
 

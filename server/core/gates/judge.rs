@@ -42,7 +42,11 @@ impl Judgement {
         self.verdict == Verdict::Cleared
     }
 
-    pub(in crate::server::core) fn obstacle(self, clause: &Clause, waiting: bool) -> Option<Obstacle> {
+    pub(in crate::server::core) fn obstacle(
+        self,
+        clause: &Clause,
+        waiting: bool,
+    ) -> Option<Obstacle> {
         let is_time = matches!(clause, Clause::Machine(Condition::TimePassed(_)));
         (!self.is_cleared()).then(|| Obstacle::Blocker {
             waiting,
@@ -94,7 +98,9 @@ impl Fleet {
     pub(in crate::server::core) fn judge_clause(&self, clause: &Clause) -> Judgement {
         match clause {
             Clause::Machine(condition) => self.judge(condition),
-            Clause::Human { .. } => Judgement::of(false, "a person must clear it, with `gate approve`"),
+            Clause::Human { .. } => {
+                Judgement::of(false, "a person must clear it, with `gate approve`")
+            }
             Clause::Unreadable { why, .. } => Judgement::new(Verdict::Unknown, why),
         }
     }
@@ -105,25 +111,32 @@ impl Fleet {
             Condition::TimePassed(at) => {
                 Judgement { changes_at: Some(*at), ..Judgement::of(false, "not yet") }
             }
-            Condition::PrMerged(pr) => self.judge_fact(&Probe::Pull(pr.clone()), |fact| match fact {
-                Fact::Merged => (true, "merged"),
-                Fact::Closed => (false, "closed without being merged"),
-                _ => (false, "open"),
-            }),
-            Condition::ChecksPassed(pr) => self.judge_fact(&Probe::Checks(pr.clone()), |fact| match fact {
-                Fact::ChecksPassed => (true, "passed"),
-                Fact::ChecksNotPassed(how) => (false, how),
-                _ => (false, "not passed"),
-            }),
-            Condition::IssueClosed(issue) => self.judge_fact(&Probe::Issue(issue.clone()), |fact| match fact {
-                Fact::Closed | Fact::Merged => (true, "closed"),
-                _ => (false, "open"),
-            }),
+            Condition::PrMerged(pr) => {
+                self.judge_fact(&Probe::Pull(pr.clone()), |fact| match fact {
+                    Fact::Merged => (true, "merged"),
+                    Fact::Closed => (false, "closed without being merged"),
+                    _ => (false, "open"),
+                })
+            }
+            Condition::ChecksPassed(pr) => {
+                self.judge_fact(&Probe::Checks(pr.clone()), |fact| match fact {
+                    Fact::ChecksPassed => (true, "passed"),
+                    Fact::ChecksNotPassed(how) => (false, how),
+                    _ => (false, "not passed"),
+                })
+            }
+            Condition::IssueClosed(issue) => {
+                self.judge_fact(&Probe::Issue(issue.clone()), |fact| match fact {
+                    Fact::Closed | Fact::Merged => (true, "closed"),
+                    _ => (false, "open"),
+                })
+            }
             Condition::QueueBelow { repos, author, limit } => {
                 self.judge_queue(repos, author.as_deref(), *limit).unwrap_or_else(|unknown| unknown)
             }
             Condition::Calm { limit } => {
-                let (running, limit) = (self.sessions.running(), limit.unwrap_or(self.policy.sessions.calm_below));
+                let (running, limit) =
+                    (self.sessions.running(), limit.unwrap_or(self.policy.sessions.calm_below));
                 Judgement::of(running < limit, format!("{running} running"))
             }
             Condition::TaskDone(id) => match self.prerequisite_state(id) {
@@ -138,20 +151,34 @@ impl Fleet {
             Ok((fact, asked_at)) => {
                 let (cleared, detail) = read(fact);
                 let changes_at = Some(self.trusted_until(asked_at));
-                Judgement { observed_at: Some(asked_at), changes_at, ..Judgement::of(cleared, detail) }
+                Judgement {
+                    observed_at: Some(asked_at),
+                    changes_at,
+                    ..Judgement::of(cleared, detail)
+                }
             }
             Err(unknown) => unknown,
         }
     }
 
     /// Each session that has passed the gate may open a PR that the count does not show yet.
-    fn judge_queue(&self, repos: &[Repo], author: Option<&str>, limit: u32) -> Result<Judgement, Judgement> {
+    fn judge_queue(
+        &self,
+        repos: &[Repo],
+        author: Option<&str>,
+        limit: u32,
+    ) -> Result<Judgement, Judgement> {
         let (mut open, mut oldest) = (0, self.now.wall);
         for repo in repos {
-            let (Fact::OpenPulls(authors), asked_at) = self.trusted(&Probe::OpenPulls(repo.clone()))? else {
+            let (Fact::OpenPulls(authors), asked_at) =
+                self.trusted(&Probe::OpenPulls(repo.clone()))?
+            else {
                 return Err(Judgement::new(Verdict::Unknown, "GitHub gave no list"));
             };
-            open += authors.iter().filter(|by| author.is_none_or(|author| by.eq_ignore_ascii_case(author))).count();
+            open += authors
+                .iter()
+                .filter(|by| author.is_none_or(|author| by.eq_ignore_ascii_case(author)))
+                .count();
             oldest = oldest.min(asked_at);
         }
         let under_way = self.gates.under_way_in(repos, oldest);
@@ -169,11 +196,16 @@ impl Fleet {
             return Err(Judgement::new(Verdict::Unknown, "not checked yet"));
         };
         let asked_at = observation.asked_at;
-        let unknown = |detail| Judgement { observed_at: Some(asked_at), ..Judgement::new(Verdict::Unknown, detail) };
+        let unknown = |detail| Judgement {
+            observed_at: Some(asked_at),
+            ..Judgement::new(Verdict::Unknown, detail)
+        };
         match &observation.fact {
             Fact::Unknown(cause) => Err(unknown(cause.as_str())),
             Fact::Merged => Ok((&Fact::Merged, asked_at)),
-            fact if (asked_at..self.trusted_until(asked_at)).contains(&self.now.wall) => Ok((fact, asked_at)),
+            fact if (asked_at..self.trusted_until(asked_at)).contains(&self.now.wall) => {
+                Ok((fact, asked_at))
+            }
             _ => Err(unknown("the last answer is too old")),
         }
     }

@@ -67,7 +67,9 @@ impl Gates {
     fn record(&mut self, probe: &Probe, observation: Observation, now: Timestamp) {
         let old = self.seen.get(probe);
         // A check by hand and a poll can overtake each other.
-        if old.is_some_and(|old| observation.asked_at < old.observation.asked_at && old.observation.asked_at <= now) {
+        if old.is_some_and(|old| {
+            observation.asked_at < old.observation.asked_at && old.observation.asked_at <= now
+        }) {
             return;
         }
         let unknown_since = matches!(observation.fact, Fact::Unknown(_))
@@ -84,7 +86,10 @@ impl Fleet {
             let open = |condition: &&Condition| !self.is_latched(entry, condition);
             !state.is_finished()
                 && state != State::Someday
-                && entry.conditions().filter(open).any(|condition| condition.probes().contains(probe))
+                && entry
+                    .conditions()
+                    .filter(open)
+                    .any(|condition| condition.probes().contains(probe))
         };
         let of_tasks = (self.tasks.probes())
             .filter(|probe| self.tasks.observers(probe).any(|entry| wants(entry, probe)));
@@ -111,12 +116,14 @@ impl Fleet {
 
     fn record_answers(&mut self, answers: Vec<(Probe, Observation)>) -> Vec<TaskId> {
         let concerned = answers.iter().flat_map(|(probe, _)| self.tasks.observers(probe));
-        let shut = concerned.filter(|entry| !self.task_state(entry).is_finished() && !self.is_gate_cleared(entry));
+        let shut = concerned
+            .filter(|entry| !self.task_state(entry).is_finished() && !self.is_gate_cleared(entry));
         let shut: BTreeSet<TaskId> = shut.map(|entry| entry.task.id.clone()).collect();
         for (probe, observation) in answers {
             self.gates.record(&probe, observation, self.now.wall);
         }
-        let is_cleared = |id: &TaskId| self.tasks.entry(id).is_some_and(|entry| self.is_gate_cleared(entry));
+        let is_cleared =
+            |id: &TaskId| self.tasks.entry(id).is_some_and(|entry| self.is_gate_cleared(entry));
         shut.into_iter().filter(is_cleared).collect()
     }
 
@@ -130,9 +137,11 @@ impl Fleet {
                 false
             }
         });
-        let asked_at = |repo: &Repo| Some(seen.get(&Probe::OpenPulls(repo.clone()))?.observation.asked_at);
+        let asked_at =
+            |repo: &Repo| Some(seen.get(&Probe::OpenPulls(repo.clone()))?.observation.asked_at);
         passers.retain(|_, Passer { repos, ended_at }| {
-            ended_at.is_none_or(|ended_at| repos.iter().filter_map(asked_at).any(|at| at <= ended_at))
+            ended_at
+                .is_none_or(|ended_at| repos.iter().filter_map(asked_at).any(|at| at <= ended_at))
         });
     }
 }

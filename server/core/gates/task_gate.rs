@@ -58,7 +58,9 @@ impl Clause {
 impl Fleet {
     pub(in crate::server::core) fn read_gate(&self, task: &Task) -> Vec<Clause> {
         if task.state == State::Waiting && task.blockers.is_empty() {
-            return vec![Clause::Human { text: "its state is waiting, and it names no blocker".into() }];
+            return vec![Clause::Human {
+                text: "its state is waiting, and it names no blocker".into(),
+            }];
         }
         task.blockers.iter().flat_map(|blocker| read(blocker, &self.context)).collect()
     }
@@ -69,14 +71,17 @@ impl Fleet {
 
     pub(super) fn is_latched(&self, entry: &Entry, condition: &Condition) -> bool {
         let latched = self.gate_record(entry).map(|record| &record.latched);
-        latched.is_some_and(|latched| !latched.is_empty() && latched.contains(&condition.to_string()))
+        latched
+            .is_some_and(|latched| !latched.is_empty() && latched.contains(&condition.to_string()))
     }
 
     /// Judges one clause of a task's gate.
     pub fn judge_for(&self, entry: &Entry, clause: &Clause) -> Judgement {
         match clause {
             Clause::Machine(condition) => match self.judge(condition) {
-                judgement if judgement.is_cleared() || !self.is_latched(entry, condition) => judgement,
+                judgement if judgement.is_cleared() || !self.is_latched(entry, condition) => {
+                    judgement
+                }
                 _ => Judgement::new(Verdict::Cleared, "cleared earlier"),
             },
             _ if self.gate_record(entry).is_some_and(|record| record.approved) => {
@@ -106,7 +111,8 @@ impl Fleet {
         if new.as_ref() == old {
             return;
         }
-        let has_cleared = old.is_some_and(|old| !old.cleared) && new.as_ref().is_some_and(|new| new.cleared);
+        let has_cleared =
+            old.is_some_and(|old| !old.cleared) && new.as_ref().is_some_and(|new| new.cleared);
         let (key, clauses) = (entry.key.clone(), entry.clauses.iter().map(Clause::text));
         let detail = clauses.collect::<Vec<_>>().join("; ");
         self.tasks.records.edit(id, |record| record.gate = new);
@@ -116,7 +122,8 @@ impl Fleet {
     }
 
     fn next_gate_record(&self, entry: &Entry, old: Option<&GateRecord>) -> GateRecord {
-        let blockers = xxh3_64(&serde_json::to_vec(&entry.task.blockers).expect("it is plain text"));
+        let blockers =
+            xxh3_64(&serde_json::to_vec(&entry.task.blockers).expect("it is plain text"));
         let waiting = entry.task.state == State::Waiting;
         // A task that goes back to waiting waits for something new, even in the same words.
         let same = old.filter(|old| old.blockers == blockers && (old.waiting || !waiting));
@@ -194,22 +201,29 @@ impl Fleet {
         let mut stale = Vec::new();
 
         // A wait for a date is as long as its author meant it to be.
-        let is_time = |clause: &&Clause| matches!(clause, Clause::Machine(Condition::TimePassed(_)));
+        let is_time =
+            |clause: &&Clause| matches!(clause, Clause::Machine(Condition::TimePassed(_)));
         let waited = self.waiting_since(entry).map(|since| between(since, self.now.wall));
-        if let Some(waited) = waited.filter(|waited| *waited >= self.policy.health.stale_after.get())
+        if let Some(waited) =
+            waited.filter(|waited| *waited >= self.policy.health.stale_after.get())
             && !shut.iter().all(is_time)
         {
             stale.push(format!("it has waited for {} days", waited.as_secs() / 86_400));
         }
         for clause in shut {
             let Clause::Machine(condition) = clause else { continue };
-            stale.extend(condition.probes().iter().filter_map(|probe| self.stale_probe(condition, probe)));
+            stale.extend(
+                condition.probes().iter().filter_map(|probe| self.stale_probe(condition, probe)),
+            );
             if let Condition::TaskDone(id) = condition {
                 stale.extend(self.dead_end(id, &[State::Cancelled, State::Expired]));
             }
         }
-        stale.extend(entry.task.requires.iter().filter_map(|id| self.dead_end(id, &[State::Expired])));
-        if entry.prerequisites().next().is_some() && self.held_up_by(entry).contains(&entry.task.id) {
+        stale.extend(
+            entry.task.requires.iter().filter_map(|id| self.dead_end(id, &[State::Expired])),
+        );
+        if entry.prerequisites().next().is_some() && self.held_up_by(entry).contains(&entry.task.id)
+        {
             stale.push("it is in a cycle of dependencies".into());
         }
         stale
@@ -218,9 +232,13 @@ impl Fleet {
     fn stale_probe(&self, condition: &Condition, probe: &Probe) -> Option<String> {
         let lasts = |since| after(since, LASTING_UNKNOWN) <= self.now.wall;
         match (&self.gates.observation(probe)?.fact, probe) {
-            (Fact::Closed, Probe::Pull(pr)) => Some(format!("PR {pr} was closed without being merged")),
+            (Fact::Closed, Probe::Pull(pr)) => {
+                Some(format!("PR {pr} was closed without being merged"))
+            }
             (Fact::Unknown(cause), _) if self.gates.unknown_since(probe).is_some_and(lasts) => {
-                Some(format!("\"{condition}\" has been unknown for over {LASTING_UNKNOWN}: {cause}"))
+                Some(format!(
+                    "\"{condition}\" has been unknown for over {LASTING_UNKNOWN}: {cause}"
+                ))
             }
             _ => None,
         }
@@ -229,7 +247,9 @@ impl Fleet {
     /// Says so if a prerequisite is missing, or in one of the states that `never` meet it.
     fn dead_end(&self, id: &TaskId, never: &[State]) -> Option<String> {
         match self.prerequisite_state(id) {
-            Ok(state) => never.contains(&state).then(|| format!("it waits for {id}, which is {state}")),
+            Ok(state) => {
+                never.contains(&state).then(|| format!("it waits for {id}, which is {state}"))
+            }
             Err(why) => Some(format!("it waits for {id}, which {why}")),
         }
     }

@@ -48,7 +48,11 @@ impl Fleet {
         let now = self.now.monotonic;
         if self.monitor.next_review == Duration::ZERO {
             // The first command loads the task files, and a review without them would be wrong.
-            self.monitor = Monitor { next_review: now + REVIEW_EVERY, last_tidied: now, ..std::mem::take(&mut self.monitor) };
+            self.monitor = Monitor {
+                next_review: now + REVIEW_EVERY,
+                last_tidied: now,
+                ..std::mem::take(&mut self.monitor)
+            };
         }
         if now >= self.monitor.next_review {
             self.review();
@@ -95,15 +99,17 @@ impl Fleet {
         let heartbeat = self.heartbeat();
         let mean = heartbeat.mean.filter(|_| heartbeat.pulse == Pulse::Drifting)?;
         let (count, threshold) = (heartbeat.count, self.policy.health.threshold);
-        let drag = (heartbeat.drag.first())
-            .map(|drag| format!("; {} drags most ({:.2} over {})", drag.category, drag.mean, drag.count));
+        let drag = (heartbeat.drag.first()).map(|drag| {
+            format!("; {} drags most ({:.2} over {})", drag.category, drag.mean, drag.count)
+        });
         let message = format!("the last {count} grades average {mean:.2}, under {threshold}");
         Some((VALUE_DRIFT.into(), message + &drag.unwrap_or_default()))
     }
 
     fn noops(&self) -> Option<Finding> {
         let mix = self.mix();
-        let limit = self.policy.health.noop_above * if self.alerts().contains_key(NOOP_RATE) { 0.5 } else { 1.0 };
+        let limit = self.policy.health.noop_above
+            * if self.alerts().contains_key(NOOP_RATE) { 0.5 } else { 1.0 };
         (mix.sessions >= FEWEST_SESSIONS && mix.noop_rate() > limit).then(|| {
             let (percent, sessions) = (mix.noop_rate() * 100.0, mix.sessions);
             (NOOP_RATE.into(), format!("{percent:.0}% of the last {sessions} sessions did nothing"))
@@ -111,15 +117,17 @@ impl Fleet {
     }
 
     fn fatigue(&self) -> impl Iterator<Item = Finding> {
-        self.histories.agents.iter().filter(|(_, history)| history.fatigued).map(|(agent, history)| {
-            let message = format!(
-                "overrides changed {} of {agent}'s last {} picks, so the sequence override is \
+        self.histories.agents.iter().filter(|(_, history)| history.fatigued).map(
+            |(agent, history)| {
+                let message = format!(
+                    "overrides changed {} of {agent}'s last {} picks, so the sequence override is \
                  suspended; raise selection.monotony_above or selection.sequence_margin",
-                history.recent_overrides(),
-                self.policy.selection_for(agent).fatigue_window,
-            );
-            (format!("override_fatigue:{agent}"), message)
-        })
+                    history.recent_overrides(),
+                    self.policy.selection_for(agent).fatigue_window,
+                );
+                (format!("override_fatigue:{agent}"), message)
+            },
+        )
     }
 
     fn long_droughts(&self) -> impl Iterator<Item = Finding> {
@@ -130,14 +138,18 @@ impl Fleet {
                 None => (policy.drought_after, "fleet"),
             };
             (after(since, limit) <= self.now.wall).then(|| {
-                (format!("drought:{source}"), format!("{source} has had nothing to grant since {since:.0}"))
+                (
+                    format!("drought:{source}"),
+                    format!("{source} has had nothing to grant since {since:.0}"),
+                )
             })
         })
     }
 
     fn arm_troubles(&self) -> impl Iterator<Item = Finding> {
         self.policy.arms.keys().flat_map(|arm| {
-            let regression = (self.bandit.regression(arm)).map(|what| (format!("arm_regression:{arm}"), what));
+            let regression =
+                (self.bandit.regression(arm)).map(|what| (format!("arm_regression:{arm}"), what));
             let silence = self.bandit.is_silent(arm).then(|| {
                 (format!("arm_silent:{arm}"), format!("sessions on {arm} lapse without reporting"))
             });
@@ -150,9 +162,11 @@ impl Fleet {
         let lanes = self.lanes().filter_map(|lane| {
             let is_dry = match lane.stock(&Asker::default()) {
                 Ok(_) => false,
-                Err(Obstacle::NoSupply | Obstacle::StaleSupply { .. } | Obstacle::SupplyCooling { .. }) => {
-                    lane.listed_at().is_some()
-                }
+                Err(
+                    Obstacle::NoSupply
+                    | Obstacle::StaleSupply { .. }
+                    | Obstacle::SupplyCooling { .. },
+                ) => lane.listed_at().is_some(),
                 Err(_) => return None,
             };
             Some((lane.name.clone(), is_dry))

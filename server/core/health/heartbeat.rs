@@ -51,7 +51,8 @@ pub struct Beat {
 }
 
 fn mean(graded: &[(&Session, f64)]) -> Option<f64> {
-    (!graded.is_empty()).then(|| graded.iter().map(|(_, grade)| grade).sum::<f64>() / graded.len() as f64)
+    (!graded.is_empty())
+        .then(|| graded.iter().map(|(_, grade)| grade).sum::<f64>() / graded.len() as f64)
 }
 
 impl Fleet {
@@ -64,10 +65,13 @@ impl Fleet {
     pub fn heartbeat(&self) -> Heartbeat {
         let policy = &self.policy.health;
         let graded = self.graded(policy.window);
-        let count_if = |test: &dyn Fn(f64) -> bool| graded.iter().filter(|(_, grade)| test(*grade)).count();
+        let count_if =
+            |test: &dyn Fn(f64) -> bool| graded.iter().filter(|(_, grade)| test(*grade)).count();
 
         let mut by_category: BTreeMap<&Category, Grades> = BTreeMap::new();
-        for (session, category) in graded.iter().filter_map(|(session, _)| Some((session, session.category()?))) {
+        for (session, category) in
+            graded.iter().filter_map(|(session, _)| Some((session, session.category()?)))
+        {
             by_category.entry(category).or_default().add(session);
         }
         let mut drag: Vec<Drag> = (by_category.into_iter())
@@ -85,7 +89,9 @@ impl Fleet {
             pulse: match mean(&graded).filter(|_| graded.len() == policy.window) {
                 None => Pulse::WarmingUp,
                 Some(mean) if mean < drifts_under => Pulse::Drifting,
-                Some(mean) if mean < policy.threshold + policy.approach_margin => Pulse::Approaching,
+                Some(mean) if mean < policy.threshold + policy.approach_margin => {
+                    Pulse::Approaching
+                }
                 Some(_) => Pulse::Healthy,
             },
             mean: mean(&graded),

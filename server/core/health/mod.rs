@@ -92,7 +92,8 @@ impl Fleet {
 
     /// What has had nothing to grant and since when: the whole fleet, or the lane with this key.
     pub fn droughts(&self) -> impl Iterator<Item = (Option<&Key>, Timestamp)> {
-        let lanes = self.lanes().filter_map(|lane| Some((Some(lane.key()), lane.record()?.dry_since?)));
+        let lanes =
+            self.lanes().filter_map(|lane| Some((Some(lane.key()), lane.record()?.dry_since?)));
         self.meta.idle_since.map(|since| (None, since)).into_iter().chain(lanes)
     }
 }

@@ -117,19 +117,24 @@ impl<'a> Lane<'a> {
         let item = |kind| move |key: &Key| Item { key: key.clone(), kind };
         slots.map(item(ItemKind::Slot)).chain(suggestions.map(item(ItemKind::Suggestion))).chain(
             ideas.filter_map(move |(idea, phase)| {
-                Some(Item { key: Key::item(self.name, &idea.id).ok()?, kind: ItemKind::Idea(idea, phase) })
+                Some(Item {
+                    key: Key::item(self.name, &idea.id).ok()?,
+                    kind: ItemKind::Idea(idea, phase),
+                })
             }),
         )
     }
 
     /// The items that could be granted to `asker` now, or why there are none.
     pub fn stock(self, asker: &Asker) -> Stock<impl Iterator<Item = Item<'a>> + use<'a>> {
-        let shut = self.asker_obstacle(asker, Some(self.category())).or_else(|| self.obstacle(asker));
+        let shut =
+            self.asker_obstacle(asker, Some(self.category())).or_else(|| self.obstacle(asker));
         if let Some(obstacle) = shut.or_else(|| self.staleness()) {
             return Err(obstacle);
         }
         let fleet = self.fleet;
-        let mut free = self.items().filter(move |item| fleet.key_obstacle(&item.key).is_none()).peekable();
+        let mut free =
+            self.items().filter(move |item| fleet.key_obstacle(&item.key).is_none()).peekable();
         if free.peek().is_none() {
             return Err(self.why_used_up());
         }
@@ -166,7 +171,11 @@ impl<'a> Lane<'a> {
     }
 
     fn asker_obstacle(self, asker: &Asker, category: Option<&Category>) -> Option<Obstacle> {
-        if asker.agent.as_ref().is_some_and(|agent| !self.fleet.policy.offers_lane(agent, self.name)) {
+        if asker
+            .agent
+            .as_ref()
+            .is_some_and(|agent| !self.fleet.policy.offers_lane(agent, self.name))
+        {
             return Some(Obstacle::NotThisAgentsLane);
         }
         if asker.pool.as_ref().is_some_and(|pool| !pool.is_general()) {
@@ -197,12 +206,17 @@ impl<'a> Lane<'a> {
     fn rolling_cap(self) -> Option<Obstacle> {
         let cap = self.policy.rolling_cap?;
         let until = after(*self.record()?.starts.iter().nth_back(cap.max as usize - 1)?, cap.per);
-        (until > self.fleet.now.wall).then_some(Obstacle::RollingCap { max: cap.max, per: cap.per, until })
+        (until > self.fleet.now.wall).then_some(Obstacle::RollingCap {
+            max: cap.max,
+            per: cap.per,
+            until,
+        })
     }
 
     fn low_value(self, asker: &Asker) -> Option<Obstacle> {
         let policy = &self.fleet.policy;
-        let selection = asker.agent.as_ref().map_or(&policy.selection, |agent| policy.selection_for(agent));
+        let selection =
+            asker.agent.as_ref().map_or(&policy.selection, |agent| policy.selection_for(agent));
         let (value, until) = (self.value(), after(self.last_start()?, selection.floor_retry));
         (value < selection.value_floor && until > self.fleet.now.wall)
             .then_some(Obstacle::BelowFloor { value, until })
@@ -231,7 +245,9 @@ impl<'a> Lane<'a> {
             _ if !self.policy.supply => return None,
             Obstacle::SupplyCooling { .. } => "cooldown_exhausted",
             Obstacle::StaleSupply { .. } => "stale_supply",
-            Obstacle::LaneFull { .. } | Obstacle::SupplyClaimed | Obstacle::Held { .. } => "lane_occupied",
+            Obstacle::LaneFull { .. } | Obstacle::SupplyClaimed | Obstacle::Held { .. } => {
+                "lane_occupied"
+            }
             _ => return None,
         };
         Some(format!("{}_{cause}_override", self.name))

@@ -57,11 +57,17 @@ impl Ideas {
     /// The unfinished ideas, best first, each with the phase that is to come.
     pub(super) fn open(&self) -> impl Iterator<Item = (&Idea, Phase)> {
         (self.best_first.iter().filter_map(|(_, id)| self.get(id)))
-            .map(|idea| (idea, self.progress.get(&idea.id).map_or(idea.phase, |progress| progress.reached)))
+            .map(|idea| {
+                (idea, self.progress.get(&idea.id).map_or(idea.phase, |progress| progress.reached))
+            })
             .filter(|(_, phase)| *phase != Phase::Done)
     }
 
-    pub(in crate::server::core) fn set(&mut self, id: TaskId, file: Option<Result<Idea, BrokenFile>>) {
+    pub(in crate::server::core) fn set(
+        &mut self,
+        id: TaskId,
+        file: Option<Result<Idea, BrokenFile>>,
+    ) {
         if let Some(Ok(old)) = self.files.remove(&id) {
             self.best_first.remove(&(Reverse(old.score), id.clone()));
         }

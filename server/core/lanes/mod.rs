@@ -65,7 +65,10 @@ impl Lanes {
         for (name, lane) in &policy.lanes {
             let key = Key::lane(name);
             let compiled = Compiled {
-                category: lane.category_name(name).parse().expect("a lane's name is a category's too"),
+                category: lane
+                    .category_name(name)
+                    .parse()
+                    .expect("a lane's name is a category's too"),
                 refill: Key::refill(name),
                 slots: match lane.cap() {
                     Some(cap) if cap != 1 => (1..=cap).map(|slot| Key::slot(name, slot)).collect(),
@@ -139,7 +142,12 @@ impl Fleet {
     }
 
     /// Keeps the next session from lane work that this one found empty, or failed at.
-    pub(super) fn rest_lane(&mut self, serial: Serial, work: &Work, outcome: Outcome) -> Option<String> {
+    pub(super) fn rest_lane(
+        &mut self,
+        serial: Serial,
+        work: &Work,
+        outcome: Outcome,
+    ) -> Option<String> {
         let noop_cooldown = self.policy.selection_for(self.sessions[serial].agent()).noop_cooldown;
         let (key, period) = match (&work.source, outcome) {
             (Source::Task { .. }, _) => return None,

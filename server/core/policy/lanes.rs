@@ -91,7 +91,10 @@ impl LanePolicy {
     }
 
     pub(in crate::server::core) fn clauses(&self, context: &Context) -> Vec<Clause> {
-        self.gate.iter().flat_map(|text| gates::read(&Blocker::Prose(text.clone()), context)).collect()
+        self.gate
+            .iter()
+            .flat_map(|text| gates::read(&Blocker::Prose(text.clone()), context))
+            .collect()
     }
 
     pub(super) fn validate(&self, name: &LaneName, policy: &Policy) -> Result<(), Invalid> {
@@ -106,7 +109,10 @@ impl LanePolicy {
         )?;
         let texts = [Some(&self.brief), self.refill.as_ref(), self.title.as_ref()];
         require(
-            texts.iter().flatten().all(|text| text.len() <= limits::BODY_BYTES && !text.contains('\0')),
+            texts
+                .iter()
+                .flatten()
+                .all(|text| text.len() <= limits::BODY_BYTES && !text.contains('\0')),
             format!("a brief is text of at most {} bytes", limits::BODY_BYTES),
         )?;
 

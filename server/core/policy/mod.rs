@@ -226,9 +226,11 @@ impl Policy {
         let tags = || task.tags.iter().map(String::as_str);
         let by_default = |tag| TAGS.iter().find(|(from, _)| *from == tag).map(|(_, to)| *to);
         task.category.clone().or_else(|| {
-            (tags().find_map(|tag| self.tags.get(tag).map(|to| &**to).or(is_known(tag).then_some(tag))))
-                .or_else(|| tags().find_map(by_default))
-                .and_then(|name| name.parse().ok())
+            (tags().find_map(|tag| {
+                self.tags.get(tag).map(|to| &**to).or(is_known(tag).then_some(tag))
+            }))
+            .or_else(|| tags().find_map(by_default))
+            .and_then(|name| name.parse().ok())
         })
     }
 }

@@ -58,7 +58,9 @@ impl Fleet {
                 [lane_brief(lane), self.lanes.ideas.get(id).map(|idea| idea.body.as_str())]
             }
             Source::Lane(lane) => [lane_brief(lane), None],
-            Source::Refill(lane) => [self.policy.lanes.get(lane).and_then(|lane| lane.refill.as_deref()), None],
+            Source::Refill(lane) => {
+                [self.policy.lanes.get(lane).and_then(|lane| lane.refill.as_deref()), None]
+            }
         };
         if !selection.signals.is_empty() {
             field("Signals", Some(&selection.signals.join(", ")));

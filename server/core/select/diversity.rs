@@ -40,22 +40,28 @@ pub struct Pick<'o, 'a> {
 impl Fleet {
     pub(super) fn variety<'a>(&'a self, agent: &Agent) -> Variety<'a> {
         static NO_TRAIL: VecDeque<Option<Category>> = VecDeque::new();
-        let (policy, history) = (self.policy.selection_for(agent), self.histories.agents.get(agent));
+        let (policy, history) =
+            (self.policy.selection_for(agent), self.histories.agents.get(agent));
         let trail = history.map_or(&NO_TRAIL, |history| &history.trail);
         let latest = |sessions| trail.iter().rev().take(sessions).flatten();
 
         let streak = trail.back().and_then(Option::as_ref).map(|last| {
-            (last, trail.iter().rev().take_while(|category| category.as_ref() == Some(last)).count())
+            (
+                last,
+                trail.iter().rev().take_while(|category| category.as_ref() == Some(last)).count(),
+            )
         });
         let mut counts = BTreeMap::new();
-        latest(policy.monotony_window).for_each(|category| *counts.entry(category).or_default() += 1);
+        latest(policy.monotony_window)
+            .for_each(|category| *counts.entry(category).or_default() += 1);
         let lanes = self.lanes().filter(|lane| self.policy.offers_lane(agent, lane.name));
         Variety {
             policy,
             trail,
             streak: streak.filter(|(_, length)| *length >= policy.streak),
             counts,
-            self_reviewed: latest(policy.self_review_within).any(|c| *c == policy.self_review_category),
+            self_reviewed: latest(policy.self_review_within)
+                .any(|c| *c == policy.self_review_category),
             fatigued: history.is_some_and(|history| history.fatigued),
             followers: self.histories.followers(agent, &self.histories.before_next(agent)),
             lane_categories: lanes.map(|lane| lane.category()).collect(),
@@ -70,7 +76,11 @@ impl<'a> Variety<'a> {
 
     /// What this agent's sessions of a category have been worth.
     pub fn value(&self, category: &Category) -> f64 {
-        self.followers[2].and_then(|overall| overall.get(category)).copied().unwrap_or_default().value()
+        self.followers[2]
+            .and_then(|overall| overall.get(category))
+            .copied()
+            .unwrap_or_default()
+            .value()
     }
 
     /// The categories that hold too much of the window, with how much.
@@ -90,7 +100,10 @@ impl<'a> Variety<'a> {
 
     /// The categories that have had no session in the window, each with whether it has work.
     pub fn neglected<'o>(&'o self, offers: &'o [Offer]) -> BTreeMap<&'o Category, bool> {
-        let known = self.followers[2].into_iter().flat_map(BTreeMap::keys).chain(self.lane_categories.clone());
+        let known = self.followers[2]
+            .into_iter()
+            .flat_map(BTreeMap::keys)
+            .chain(self.lane_categories.clone());
         let offered = offers.iter().filter_map(|offer| offer.category);
         (known.map(|category| (category, false)).chain(offered.map(|category| (category, true))))
             .filter(|(category, _)| self.count(category) == 0)
@@ -121,7 +134,8 @@ impl<'a> Variety<'a> {
         let others = offers.iter().filter(|offer| !offer.goes_last && !self.is_forbidden(offer));
         let changed = |by| move |offer| Pick { offer, changed_by: Some(by), is_fallback: false };
         if self.is_forbidden(best) {
-            let neglected = |offer: &&Offer| offer.category.is_some_and(|category| self.count(category) == 0);
+            let neglected =
+                |offer: &&Offer| offer.category.is_some_and(|category| self.count(category) == 0);
             let way_out = others.clone().find(neglected).or_else(|| others.clone().next());
             return way_out.map_or(Pick { is_fallback: true, ..kept }, changed(Override::Monotony));
         }
@@ -138,10 +152,13 @@ impl<'a> Variety<'a> {
         if best.tier != 2 || self.fatigued {
             return None;
         }
-        let staying = self.predicted(streak).map_or_else(|| self.value(streak), |grades| grades.mean);
+        let staying =
+            self.predicted(streak).map_or_else(|| self.value(streak), |grades| grades.mean);
         others
             .filter_map(|offer| Some((offer, self.predicted(offer.category?)?.mean)))
-            .filter(|(offer, grade)| offer.category != Some(streak) && *grade >= staying + self.policy.sequence_margin)
+            .filter(|(offer, grade)| {
+                offer.category != Some(streak) && *grade >= staying + self.policy.sequence_margin
+            })
             // Of equals `min_by` keeps the first, which is the category's best offer.
             .min_by(|(_, a), (_, b)| b.total_cmp(a))
             .map(|(offer, _)| offer)

@@ -10,7 +10,8 @@ const TRAIL_SHOWN: usize = 3;
 
 pub fn walk(offers: &Offers, variety: &Variety, pick: &Pick) -> Vec<String> {
     let best = &offers.ranked[0];
-    let mut steps: Vec<String> = (1..=best.tier.max(pick.offer.tier)).map(|tier| self::tier(offers, tier)).collect();
+    let mut steps: Vec<String> =
+        (1..=best.tier.max(pick.offer.tier)).map(|tier| self::tier(offers, tier)).collect();
     steps.extend(passed_over(offers));
     steps.extend(diversity(variety));
     steps.extend(plateau(offers, variety));
@@ -21,7 +22,8 @@ pub fn walk(offers: &Offers, variety: &Variety, pick: &Pick) -> Vec<String> {
     }));
 
     let (picked, tier) = (&pick.offer.key, pick.offer.tier);
-    let instead = |why| format!("Decision: {picked} from Tier {tier} instead of {}, {why}.", best.key);
+    let instead =
+        |why| format!("Decision: {picked} from Tier {tier} instead of {}, {why}.", best.key);
     steps.push(match pick.changed_by {
         Some(Override::Monotony) => instead("whose category is dominant"),
         Some(Override::Sequence) => instead("as the sequence predicts a better grade"),
@@ -60,26 +62,35 @@ fn diversity(variety: &Variety) -> Option<String> {
     latest.clone().flatten().next()?;
     let trail = join(latest.map(|category| category.as_deref().unwrap_or("none")), " → ");
     Some(match variety.streak {
-        Some((category, length)) => format!("Diversity: {trail}. Alert: {length} in a row were {category}."),
+        Some((category, length)) => {
+            format!("Diversity: {trail}. Alert: {length} in a row were {category}.")
+        }
         None => format!("Diversity: {trail}."),
     })
 }
 
 fn plateau(offers: &Offers, variety: &Variety) -> Option<String> {
     let window = variety.policy.monotony_window;
-    let shares = variety.dominant().map(|(category, count)| format!("{category} has {count} of the last {window}"));
+    let shares = variety
+        .dominant()
+        .map(|(category, count)| format!("{category} has {count} of the last {window}"));
     let shares = join(shares, " and ");
     if shares.is_empty() {
         return variety.streak.map(|_| "Plateau: category_monotony is not firing.".into());
     }
     if variety.self_reviewed {
-        return Some(format!("Plateau: category_monotony is not firing: {shares}, but a self-review has just run."));
+        return Some(format!(
+            "Plateau: category_monotony is not firing: {shares}, but a self-review has just run."
+        ));
     }
 
     let mut step = format!("Plateau: category_monotony, as {shares}.");
     let neglected = variety.neglected(&offers.ranked);
     for (has_work, heading) in [(true, "Neglected"), (false, "Neglected but short of supply")] {
-        let names = join(neglected.iter().filter(|(_, work)| **work == has_work).map(|(name, _)| name), ", ");
+        let names = join(
+            neglected.iter().filter(|(_, work)| **work == has_work).map(|(name, _)| name),
+            ", ",
+        );
         if !names.is_empty() {
             _ = write!(step, " {heading}: {names}.");
         }

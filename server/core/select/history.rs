@@ -61,7 +61,11 @@ impl Histories {
     }
 
     /// How each category has done after `before`, two steps back, one step back and overall.
-    pub(super) fn followers<'a>(&'a self, agent: &Agent, before: &Before) -> [Option<&'a Followers>; 3] {
+    pub(super) fn followers<'a>(
+        &'a self,
+        agent: &Agent,
+        before: &Before,
+    ) -> [Option<&'a Followers>; 3] {
         let mut found = [None; 3];
         for steps in contexts(before) {
             found[2 - steps.len()] = self.transitions.get(&context(agent, &steps));
@@ -69,7 +73,12 @@ impl Histories {
         found
     }
 
-    pub(super) fn record(&mut self, agent: &Agent, selection: &Selection, policy: &SelectionPolicy) {
+    pub(super) fn record(
+        &mut self,
+        agent: &Agent,
+        selection: &Selection,
+        policy: &SelectionPolicy,
+    ) {
         if self.agents.len() >= limits::AGENTS && !self.agents.contains_key(agent) {
             self.forget_idlest();
         }
@@ -82,7 +91,8 @@ impl Histories {
         history.overrides.extend(selection.overridden.then_some(history.selections));
         history.overrides.retain(|number| history.selections - number < policy.fatigue_window);
         let rate = history.overrides.len() as f64 / policy.fatigue_window as f64;
-        history.fatigued = rate > policy.fatigue_above * if history.fatigued { RESTED } else { 1.0 };
+        history.fatigued =
+            rate > policy.fatigue_above * if history.fatigued { RESTED } else { 1.0 };
     }
 
     /// Learns the grade of a session of `category` that came after `before`.

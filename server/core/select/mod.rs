@@ -72,13 +72,20 @@ impl Fleet {
     /// What [`Fleet::select`] would grant now. Not even the random stream moves.
     pub fn peek(&self, ask: &SelectAsk) -> Result<Selected> {
         let decision = self.decide(ask, &mut self.rng.clone())?;
-        Ok(decision.map_or_else(|answer| answer, |decision| Selected::Preview(Box::new(decision.selection))))
+        Ok(decision.map_or_else(
+            |answer| answer,
+            |decision| Selected::Preview(Box::new(decision.selection)),
+        ))
     }
 
     /// Picks work and an arm for a session. A session is given work once, however often it asks.
     pub fn select(&mut self, id: &SessionId, ask: &SelectAsk) -> Result<Selected> {
         ask.lease.validate()?;
-        match self.sessions.by_id(id).map(|session| (session.serial(), session.end, &session.selection)) {
+        match self
+            .sessions
+            .by_id(id)
+            .map(|session| (session.serial(), session.end, &session.selection))
+        {
             Some((_, Some(end), _)) => return Ok(Selected::Ended(end.cause)),
             Some((serial, None, Some(_))) => {
                 self.rejoin(serial, ask.lease);
@@ -104,7 +111,11 @@ impl Fleet {
         }
     }
 
-    fn decide(&self, ask: &SelectAsk, rng: &mut impl Rng) -> Result<std::result::Result<Decision, Selected>> {
+    fn decide(
+        &self,
+        ask: &SelectAsk,
+        rng: &mut impl Rng,
+    ) -> Result<std::result::Result<Decision, Selected>> {
         if ask.arm_only && ask.task.is_some() {
             return Err(Invalid("ask for a task or for an arm only, not both".into()).into());
         }
@@ -113,7 +124,8 @@ impl Fleet {
         let named = ask.task.as_deref().map(|id| self.tasks.get(id)).transpose()?;
 
         if let Some(entry) = named {
-            let done = (self.task_state(entry) == State::Done).then(|| Obstacle::Done { key: entry.key.clone() });
+            let done = (self.task_state(entry) == State::Done)
+                .then(|| Obstacle::Done { key: entry.key.clone() });
             if let Some(obstacle) = done.or_else(|| entry.keys().find_map(|key| self.held(key))) {
                 return Ok(Err(Selected::Refused(obstacle)));
             }
@@ -153,7 +165,10 @@ impl Fleet {
     pub fn fleet_obstacle(&self) -> Option<Obstacle> {
         let running = self.sessions.running();
         let is_full = self.policy.max_running.is_some_and(|cap| running >= cap);
-        self.meta.paused.then_some(Obstacle::Paused).or(is_full.then_some(Obstacle::FleetFull { running }))
+        self.meta
+            .paused
+            .then_some(Obstacle::Paused)
+            .or(is_full.then_some(Obstacle::FleetFull { running }))
     }
 
     /// Walks the tiers.
@@ -176,7 +191,8 @@ impl Fleet {
         let mut decision = self.take(pick.offer);
         let selection = &mut decision.selection;
         selection.reasons = explain::walk(&offers, &variety, &pick);
-        selection.signals = variety.signals(&pick).map(String::from).chain(offers.signals.clone()).collect();
+        selection.signals =
+            variety.signals(&pick).map(String::from).chain(offers.signals.clone()).collect();
         selection.overridden = pick.changed_by.is_some();
         let others = offers.ranked.iter().filter(|offer| offer.key != pick.offer.key);
         selection.runners_up = others.take(offers::RUNNERS_UP).map(Offer::rival).collect();
@@ -219,7 +235,12 @@ impl Fleet {
         let Decision { mut selection, keys, choice } = decision;
         let max_runtime = ask.lease.max_runtime.or(self.policy.sessions.max_runtime);
         selection.token = self.next_token();
-        let serial = self.open_session(id, &ask.agent, LeaseAsk { max_runtime, ..ask.lease }, selection.token);
+        let serial = self.open_session(
+            id,
+            &ask.agent,
+            LeaseAsk { max_runtime, ..ask.lease },
+            selection.token,
+        );
         for key in keys {
             self.grant_key(serial, key, selection.token, false);
         }

@@ -67,8 +67,10 @@ impl fmt::Display for Offer<'_> {
 
 impl Fleet {
     pub(super) fn offers(&self, asker: &Asker, roster: &Roster, variety: &Variety) -> Offers<'_> {
-        let (shelves, tally) = self.open_shelves(asker, |shelf| roster.obstacle_in(shelf.category.as_ref()));
-        let mut offers = Offers { ranked: Vec::new(), tally, signals: Vec::new(), passed_over: Vec::new() };
+        let (shelves, tally) =
+            self.open_shelves(asker, |shelf| roster.obstacle_in(shelf.category.as_ref()));
+        let mut offers =
+            Offers { ranked: Vec::new(), tally, signals: Vec::new(), passed_over: Vec::new() };
         for (shelf, ranks) in shelves {
             offers.ranked.extend(ranks.iter().take(1 + RUNNERS_UP).map(|rank| {
                 let entry = self.tasks.entry(&rank.id).expect("only readable tasks are shelved");
@@ -96,7 +98,8 @@ impl Fleet {
                 }
             };
             let offer = item.map(|item| self.lane_offer(lane, item, variety));
-            match offer.and_then(|offer| roster.obstacle_in(offer.category).map_or(Ok(offer), Err)) {
+            match offer.and_then(|offer| roster.obstacle_in(offer.category).map_or(Ok(offer), Err))
+            {
                 Ok(offer) => {
                     *offers.tally.ready.entry(3).or_default() += 1;
                     offers.ranked.push(offer);
@@ -157,7 +160,8 @@ impl Fleet {
                 (title, source, vec![offer.key.clone()], queues)
             }
         };
-        let work = Work { key: offer.key.clone(), tier: offer.tier, title, score: offer.score, source };
+        let work =
+            Work { key: offer.key.clone(), tier: offer.tier, title, score: offer.score, source };
         let category = offer.category.cloned();
         let selection = Selection { work: Some(work), category, queues, ..Selection::default() };
         Decision { selection, keys, choice: None }

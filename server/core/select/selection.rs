@@ -52,9 +52,16 @@ pub struct Work {
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     /// With the fingerprint of its file when it was granted.
-    Task { id: TaskId, fingerprint: u64 },
+    Task {
+        id: TaskId,
+        fingerprint: u64,
+    },
     Lane(LaneName),
-    Idea { lane: LaneName, id: TaskId, phase: Phase },
+    Idea {
+        lane: LaneName,
+        id: TaskId,
+        phase: Phase,
+    },
     Refill(LaneName),
 }
 

@@ -27,7 +27,10 @@ pub struct ClaimAsk {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Claimed {
-    Granted { serial: Serial, token: Token },
+    Granted {
+        serial: Serial,
+        token: Token,
+    },
     Refused(Obstacle),
     /// The session with this id has ended, and an id is never used again.
     Ended(EndCause),
@@ -100,7 +103,9 @@ impl Fleet {
     /// The keys of a claim that its session does not hold yet.
     pub(super) fn wanted_keys<'a>(&'a self, ask: &'a ClaimAsk) -> impl Iterator<Item = &'a Key> {
         let session = self.sessions.by_id(&ask.session);
-        ask.keys.iter().filter(move |key| session.is_none_or(|session| session.claim(key).is_none()))
+        ask.keys
+            .iter()
+            .filter(move |key| session.is_none_or(|session| session.claim(key).is_none()))
     }
 
     /// What most lastingly stands in a claim's way.
@@ -118,14 +123,21 @@ impl Fleet {
     }
 
     pub(in crate::server::core) fn held(&self, key: &Key) -> Option<Obstacle> {
-        self.holder(key).map(|holder| Obstacle::Held { key: key.clone(), holder: holder.name.clone() })
+        self.holder(key)
+            .map(|holder| Obstacle::Held { key: key.clone(), holder: holder.name.clone() })
     }
 
     pub fn holder(&self, key: &Key) -> Option<&Session> {
         self.sessions.holds().get(key).map(|hold| &self.sessions[hold.holder])
     }
 
-    pub(in crate::server::core) fn grant_key(&mut self, to: Serial, key: Key, token: Token, once: bool) {
+    pub(in crate::server::core) fn grant_key(
+        &mut self,
+        to: Serial,
+        key: Key,
+        token: Token,
+        once: bool,
+    ) {
         self.tasks.key_changed(&key);
         self.sessions.add_claim(to, Claim { key, token, once, passed_on: false });
     }
@@ -156,7 +168,9 @@ impl Fleet {
 
         for key in &freed {
             match cooldown {
-                Some(period) => self.cool(key, period, Cause::Asked, &format!("released by {name}")),
+                Some(period) => {
+                    self.cool(key, period, Cause::Asked, &format!("released by {name}"))
+                }
                 None => self.cool_lane_key(serial, key),
             }
             if !keys.is_empty() {

@@ -250,7 +250,12 @@ impl Fleet {
         self.emit_about(serial, kind, detail);
     }
 
-    pub(in crate::server::core) fn emit_about(&mut self, serial: Serial, kind: Kind, detail: String) {
+    pub(in crate::server::core) fn emit_about(
+        &mut self,
+        serial: Serial,
+        kind: Kind,
+        detail: String,
+    ) {
         let session = &self.sessions[serial];
         let (name, subject) = (session.name.clone(), session.subject().cloned());
         self.emit_for(Some(name), kind, subject.as_deref().unwrap_or(""), detail);

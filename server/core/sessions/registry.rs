@@ -84,8 +84,12 @@ impl Sessions {
     pub fn get(&self, id: &SessionId) -> Result<&Session> {
         self.by_id(id).ok_or_else(|| {
             Error::NotFound(match self.by_name(id) {
-                Some(_) => format!("{id} is a session's name; this needs the id that its holder has"),
-                None => "there is no session with that id: it never began, or ended long ago".into(),
+                Some(_) => {
+                    format!("{id} is a session's name; this needs the id that its holder has")
+                }
+                None => {
+                    "there is no session with that id: it never began, or ended long ago".into()
+                }
             })
         })
     }
@@ -153,7 +157,8 @@ impl Sessions {
             let mut claims = self.edit(predecessor).claims.iter_mut();
             claims.find(|old| old.key == claim.key).expect("it was indexed").passed_on = true;
         }
-        let previous = self.holds.insert(claim.key.clone(), Hold { holder: serial, token: claim.token });
+        let previous =
+            self.holds.insert(claim.key.clone(), Hold { holder: serial, token: claim.token });
         assert!(previous.is_none(), "{} was granted twice", claim.key);
         self.edit(serial).claims.push(claim);
     }

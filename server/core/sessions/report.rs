@@ -29,7 +29,12 @@ enum Bearing {
 impl Fleet {
     /// Records how a session went, and ends it. Under a wrapper, only the report that carries
     /// the `exit` does that; any other is held until then.
-    pub fn report(&mut self, id: &SessionId, mut report: Report, exit: Option<Exit>) -> Result<Reported> {
+    pub fn report(
+        &mut self,
+        id: &SessionId,
+        mut report: Report,
+        exit: Option<Exit>,
+    ) -> Result<Reported> {
         if report.outcome.is_none() && exit.is_none() {
             let outcomes = "productive, noop, failed, rate-limited or outage";
             return Err(Invalid(format!("a report needs an outcome: {outcomes}")).into());
@@ -84,7 +89,11 @@ impl Fleet {
         if session.is_live() {
             self.end_session(serial, EndCause::Reported, detail);
         } else {
-            self.emit_about(serial, Kind::Reported, format!("{detail}, after the session had ended"));
+            self.emit_about(
+                serial,
+                Kind::Reported,
+                format!("{detail}, after the session had ended"),
+            );
         }
         let mut effects = self.conclude(serial, report, bearing, !cut_short);
         effects.extend(self.credit_arm(serial));
@@ -114,7 +123,13 @@ impl Fleet {
     }
 
     /// Applies a report to an ended session. A later one may be applied over it.
-    fn conclude(&mut self, serial: Serial, report: Report, bearing: Bearing, gradable: bool) -> Vec<String> {
+    fn conclude(
+        &mut self,
+        serial: Serial,
+        report: Report,
+        bearing: Bearing,
+        gradable: bool,
+    ) -> Vec<String> {
         let Report { outcome, grade, done, .. } = report;
         let known_grade = self.sessions[serial].report.as_ref().and_then(|earlier| earlier.grade);
         let is_news = grade != known_grade || self.sessions[serial].graded.is_none();
@@ -123,7 +138,8 @@ impl Fleet {
         let mut effects = Vec::new();
         if let Some(grade) = grade.filter(|_| is_news) {
             let learned = if gradable { self.learn(serial, grade) } else { Err(cut_short()) };
-            effects.extend(learned.err().map(|error| format!("the grade was not counted: {error}")));
+            effects
+                .extend(learned.err().map(|error| format!("the grade was not counted: {error}")));
         }
         if done == Some(true) {
             effects.extend(self.finish(serial));
@@ -245,7 +261,9 @@ impl Fleet {
             return Ok(());
         }
         if let Some(outcome) = session.outcome().filter(|outcome| outcome.is_providers_fault()) {
-            return Err(Error::Conflict(format!("{name} ended as {outcome}, which takes no grade")));
+            return Err(Error::Conflict(format!(
+                "{name} ended as {outcome}, which takes no grade"
+            )));
         }
 
         let (policy, category) = (&self.policy.bandit, session.category());

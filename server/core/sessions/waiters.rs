@@ -89,7 +89,8 @@ impl Fleet {
         // Letting a waiter go first that needs one of this session's keys would stall both.
         let needs_ours = |earlier: &ClaimAsk| {
             earlier.session == ask.session
-                || session.is_some_and(|ours| earlier.keys.iter().any(|key| ours.claim(key).is_some()))
+                || session
+                    .is_some_and(|ours| earlier.keys.iter().any(|key| ours.claim(key).is_some()))
         };
         (self.wanted_keys(ask).filter_map(|key| self.waiters.by_key.get(key)))
             .flat_map(|tickets| tickets.range(..ticket))

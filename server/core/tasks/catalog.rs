@@ -112,7 +112,10 @@ impl Tasks {
         self.readers_of(&Input::Task(id.to_lowercase()))
     }
 
-    pub(in crate::server::core) fn observers(&self, probe: &Probe) -> impl Iterator<Item = &Entry> + use<'_> {
+    pub(in crate::server::core) fn observers(
+        &self,
+        probe: &Probe,
+    ) -> impl Iterator<Item = &Entry> + use<'_> {
         self.readers_of(&Input::Probe(probe.clone()))
     }
 
@@ -211,7 +214,9 @@ impl Fleet {
                 FileChange::BrokenTask(file) => self.tasks.insert(file.id.clone(), Err(file)),
                 FileChange::TaskRemoved(id) => _ = self.tasks.remove(&id),
                 FileChange::Idea(idea) => self.lanes.ideas.set(idea.id.clone(), Some(Ok(idea))),
-                FileChange::BrokenIdea(file) => self.lanes.ideas.set(file.id.clone(), Some(Err(file))),
+                FileChange::BrokenIdea(file) => {
+                    self.lanes.ideas.set(file.id.clone(), Some(Err(file)))
+                }
                 FileChange::IdeaRemoved(id) => self.lanes.ideas.set(id, None),
             }
         }

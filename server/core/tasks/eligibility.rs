@@ -19,7 +19,10 @@ pub struct Asker {
 }
 
 impl Asker {
-    pub(in crate::server::core) fn category_obstacle(&self, offered: Option<&Category>) -> Option<Obstacle> {
+    pub(in crate::server::core) fn category_obstacle(
+        &self,
+        offered: Option<&Category>,
+    ) -> Option<Obstacle> {
         let wanted = self.category.as_ref().filter(|wanted| Some(*wanted) != offered)?;
         Some(Obstacle::OtherCategory { wanted: wanted.clone() })
     }
@@ -51,7 +54,11 @@ impl Fleet {
     /// Tier 1 is work in flight, and Tier 2 the backlog.
     pub fn task_tier(&self, entry: &Entry) -> u8 {
         let begun = self.task_record(&entry.task.id).is_some_and(|record| record.in_flight);
-        if begun || matches!(entry.task.state, State::Active | State::ReadyForReview) { 1 } else { 2 }
+        if begun || matches!(entry.task.state, State::Active | State::ReadyForReview) {
+            1
+        } else {
+            2
+        }
     }
 
     pub(super) fn own_obstacles(&self, entry: &Entry) -> Vec<Obstacle> {
@@ -67,13 +74,16 @@ impl Fleet {
 
         let waiting = state == State::Waiting;
         let strikes = self.task_record(&task.id).map_or(0, |record| record.strikes);
-        let parked = (strikes >= self.policy.failures.park_after).then_some(Obstacle::Parked { strikes });
+        let parked =
+            (strikes >= self.policy.failures.park_after).then_some(Obstacle::Parked { strikes });
         let gate = (entry.clauses.iter().filter(|clause| !clause.is_momentary()))
             .filter_map(|clause| self.judge_for(entry, clause).obstacle(clause, waiting));
         let dependencies = task.requires.iter().filter_map(|id| self.unmet(id));
-        let dependencies = dependencies.map(|what| Obstacle::Blocker { waiting, what, until: None });
-        let (held, cooling): (Vec<_>, Vec<_>) = (entry.keys().filter_map(|key| self.key_obstacle(key)))
-            .partition(|obstacle| matches!(obstacle, Obstacle::Held { .. }));
+        let dependencies =
+            dependencies.map(|what| Obstacle::Blocker { waiting, what, until: None });
+        let (held, cooling): (Vec<_>, Vec<_>) =
+            (entry.keys().filter_map(|key| self.key_obstacle(key)))
+                .partition(|obstacle| matches!(obstacle, Obstacle::Held { .. }));
         held.into_iter().chain(parked).chain(gate).chain(dependencies).chain(cooling).collect()
     }
 
@@ -87,7 +97,10 @@ impl Fleet {
     }
 
     /// The state of a task that another waits for, or what is wrong with it.
-    pub(in crate::server::core) fn prerequisite_state(&self, id: &TaskId) -> Result<State, &'static str> {
+    pub(in crate::server::core) fn prerequisite_state(
+        &self,
+        id: &TaskId,
+    ) -> Result<State, &'static str> {
         match self.tasks.file(id) {
             Some(Ok(entry)) => Ok(self.task_state(entry)),
             Some(Err(_)) => Err("cannot be read"),

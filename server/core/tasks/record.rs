@@ -128,7 +128,8 @@ impl Fleet {
         };
         let done_at = Some(self.now.wall);
         self.edit_record(&id, |record| {
-            *record = TaskRecord { done_at, done_in_file: record.done_in_file, ..Default::default() };
+            *record =
+                TaskRecord { done_at, done_in_file: record.done_in_file, ..Default::default() };
         });
         self.tasks.recheck_neighbours(&id);
         true
@@ -171,7 +172,8 @@ impl Fleet {
         let (strikes, stalls) = self.edit_record(id, |record| {
             record.in_flight |= productive;
             record.strikes = if productive { 0 } else { record.strikes + 1 };
-            record.stalls = if productive && fingerprint != granted { 0 } else { record.stalls + 1 };
+            record.stalls =
+                if productive && fingerprint != granted { 0 } else { record.stalls + 1 };
             record.stalled_on = (record.stalls > 0).then_some(fingerprint);
             (record.strikes, record.stalls)
         });
@@ -182,7 +184,8 @@ impl Fleet {
             self.emit(Kind::Parked, &key, &reason);
             return Some(format!("{key}: {reason}"));
         }
-        let doubled = failures.rest.get().saturating_mul(2u32.saturating_pow(stalls.saturating_sub(1)));
+        let doubled =
+            failures.rest.get().saturating_mul(2u32.saturating_pow(stalls.saturating_sub(1)));
         let longest = failures.longest_rest.max(failures.rest);
         let rest = Period::try_from(doubled).map_or(longest, |rest| rest.min(longest));
         self.cool(&key, rest, Cause::Rest, &format!("resting after a {outcome} session"));
@@ -207,9 +210,12 @@ impl Fleet {
     /// Forgets the tasks whose files have long been gone.
     pub(in crate::server::core) fn forget_missing_tasks(&mut self) {
         let tasks = &mut self.tasks;
-        let missing = tasks.records.keys().filter(|id| tasks.loaded && !tasks.files.contains_key(*id));
+        let missing =
+            tasks.records.keys().filter(|id| tasks.loaded && !tasks.files.contains_key(*id));
         for id in missing.cloned().collect::<Vec<_>>() {
-            let since = tasks.records.edit(&id, |record| *record.missing_since.get_or_insert(self.now.wall));
+            let since = tasks
+                .records
+                .edit(&id, |record| *record.missing_since.get_or_insert(self.now.wall));
             if after(since, KEPT_WITHOUT_FILE) <= self.now.wall {
                 tasks.records.remove(&id);
             }
@@ -225,8 +231,17 @@ impl Fleet {
                 Some(_) => entry.task.recur.is_none().then_some(Edit::Finished)?,
                 None => self.is_released_for_good(entry).then_some(Edit::Released)?,
             };
-            Some(WriteBack { path: entry.task.path.clone(), fingerprint: entry.task.fingerprint, edit })
+            Some(WriteBack {
+                path: entry.task.path.clone(),
+                fingerprint: entry.task.fingerprint,
+                edit,
+            })
         };
-        self.tasks.records.iter().take_while(|_| self.policy.write_back).filter_map(edit_of).collect()
+        self.tasks
+            .records
+            .iter()
+            .take_while(|_| self.policy.write_back)
+            .filter_map(edit_of)
+            .collect()
     }
 }

@@ -62,7 +62,8 @@ impl Fleet {
         let dependents = self.tasks.dependents(&task.id);
         let unblocked = dependents.filter(|other| !self.task_state(other).is_finished());
         let age = task.created.map(|created| between(created, self.now.wall));
-        let weeks = (age.unwrap_or_default().as_secs() / WEEK.get().as_secs()).min(MOST_WEEKS) as u32;
+        let weeks =
+            (age.unwrap_or_default().as_secs() / WEEK.get().as_secs()).min(MOST_WEEKS) as u32;
         let is_concrete = |action: &String| {
             let action = action.trim_matches(|c: char| !c.is_alphanumeric());
             !PLACEHOLDERS.iter().any(|placeholder| action.eq_ignore_ascii_case(placeholder))

@@ -1,0 +1,56 @@
+//! `serve`: runs the server in the foreground.
+
+use std::io::{IsTerminal, stderr};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use fleetcoord::client::Home;
+use fleetcoord::server::config::Config;
+use fleetcoord::server::{self, Options};
+use tracing_subscriber::EnvFilter;
+
+use crate::init::POLICY_FILE;
+use crate::{Context, Exit};
+
+/// Run the server until SIGTERM; SIGHUP reloads its policy
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  fleetcoord serve --tasks tasks/\n\n\
+    It logs to stderr. FLEETCOORD_LOG=debug adds a line for every event.")]
+pub struct Serve {
+    /// The policy [default: ./fleet.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The task directory, in place of the policy's `tasks`
+    #[arg(long, value_name = "DIR")]
+    tasks: Option<PathBuf>,
+    /// Keep the state in PostgreSQL, as one of several servers [default: sled, in the home]
+    #[arg(long, value_name = "URL", env = "FLEETCOORD_STORE", hide_env_values = true)]
+    store: Option<String>,
+    /// Seed the choice of arms, to make it repeatable
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// This home's workspace has moved to the given task directory
+    #[arg(long)]
+    moved: bool,
+}
+
+impl Serve {
+    pub async fn run(self, cx: &Context) -> Result<Exit> {
+        let filter = EnvFilter::try_from_env("FLEETCOORD_LOG")
+            .unwrap_or_else(|_| "warn,fleetcoord=info".into());
+        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
+        logs.with_ansi(stderr().is_terminal()).with_writer(stderr).init();
+
+        let file =
+            self.config.or_else(|| Some(PathBuf::from(POLICY_FILE)).filter(|file| file.exists()));
+        server::serve(Options {
+            home: Home::resolve(cx.home.clone())?,
+            config: Config { file, tasks: self.tasks },
+            store: self.store.filter(|url| !url.is_empty()),
+            seed: self.seed,
+            moved: self.moved,
+        })
+        .await?;
+        Ok(Exit::DONE)
+    }
+}
