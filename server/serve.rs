@@ -74,7 +74,7 @@ pub async fn serve(options: Options) -> Result<()> {
         .await;
         health.set(ServingStatus::NotServing).await;
         match result {
-            Err(error) if matches!(error.downcast_ref(), Some(StoreError::Deposed { .. })) => {
+            Err(error) if matches!(error.downcast_ref(), Some(StoreError::Deposed)) => {
                 tracing::warn!("standing by: {error}");
             }
             result => {

@@ -273,7 +273,7 @@ impl Fleet {
                 if !self.bandit.regrade(policy, arm, category, receipt, *old, grade) {
                     return Err(Error::Conflict(format!("{name} is too long ago to be regraded")));
                 }
-                Some((arm.clone(), receipt.clone()))
+                Some((arm.clone(), *receipt))
             }
             _ => session.arm().map(|arm| {
                 let arm = self.policy.arm(arm).unwrap_or(arm);
