@@ -5,7 +5,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use rustix::process::{
+    Pid, Signal, WaitOptions, kill_process_group, test_kill_process_group, waitpgid,
+};
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::time::{Instant, sleep, timeout};
@@ -66,12 +68,16 @@ impl Group {
     pub async fn ask_to_end(&mut self, signal: Signal) {
         // Without the watchdog's note, only descendants outside the group could escape.
         let _ = timeout(WATCHDOG_ANSWER, self.note_descendants()).await;
+        // In a container nobody may reap its orphans, and the group would never look empty.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         self.signal(signal);
         // A stopped process acts on no signal until it goes on.
         self.signal(Signal::CONT);
     }
 
-    /// Clears away whatever outlived the child. If they were asked to end already, `kill_at` is
+    /// Once the child has been waited for, clears away whatever outlived it.
+    /// If they were asked to end already, `kill_at` is
     /// when their time is up.
     pub async fn finish(mut self, kill_at: Option<Instant>) {
         if let Some(kill_at) = kill_at {
@@ -86,13 +92,16 @@ impl Group {
     }
 
     async fn empties_by(&self, deadline: Instant) -> bool {
-        while test_kill_process_group(self.id).is_ok() {
+        loop {
+            while let Ok(Some(_reaped)) = waitpgid(self.id, WaitOptions::NOHANG) {}
+            if test_kill_process_group(self.id).is_err() {
+                return true;
+            }
             if Instant::now() >= deadline {
                 return false;
             }
             sleep(Duration::from_millis(5)).await;
         }
-        true
     }
 
     async fn note_descendants(&mut self) -> io::Result<()> {
