@@ -93,12 +93,11 @@ impl Claim {
 }
 
 fn describe(page: &mut Page, reply: &ClaimResponse, keys: &[String]) {
-    let key = reply.key();
+    let reason = reply.reason.as_deref().unwrap_or(reply.key());
     page.line(match reply.result() {
         ClaimResult::Granted => format!("Granted {}", keys.join(", ")),
-        ClaimResult::Held => format!("{key} is held. --wait queues for it."),
-        ClaimResult::Cooling => format!("{key} is cooling down. --wait queues for it."),
-        ClaimResult::Done => format!("{key} is done. `fleetcoord reopen` offers it again."),
+        ClaimResult::Held | ClaimResult::Cooling => format!("{reason}. --wait queues for it."),
+        ClaimResult::Done => format!("{reason}."),
         ClaimResult::Lost => {
             "That session has ended. For a new one, leave out --session and FLEETCOORD_SESSION."
                 .into()
@@ -110,8 +109,6 @@ fn describe(page: &mut Page, reply: &ClaimResponse, keys: &[String]) {
         ("  name", reply.name.clone()),
         ("  token", reply.token.map(|token| token.to_string())),
         ("  lease", reply.ttl.and_then(|ttl| ttl.try_into().ok()).map(length)),
-        ("  holder", reply.holder.clone()),
         ("  ends", reply.until.map(relative)),
-        ("  reason", reply.reason.clone()),
     ]);
 }

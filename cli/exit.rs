@@ -41,7 +41,7 @@ impl Exit {
     }
 
     pub fn lease_lost(loss: Loss) -> Self {
-        output::note(format!("lease lost: the session has ended, as {loss}"));
+        output::note(format!("lease lost: {loss}"));
         Self::LEASE_LOST
     }
 }

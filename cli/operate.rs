@@ -100,7 +100,7 @@ impl Cancel {
         cx.show(&reply, |page| {
             page.line(match reply.state() {
                 SessionState::Cancelled => format!("Cancelled {}.", reply.name),
-                state => format!("{} had already ended, as {}.", reply.name, Loss::Ended(state)),
+                state => format!("{} had already ended: {}.", reply.name, Loss::Ended(state)),
             });
         })?;
         Ok(Exit::DONE)

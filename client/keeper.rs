@@ -36,13 +36,13 @@ pub enum Loss {
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Ended(SessionState::Lapsed) => "its lease ran out",
-            Self::Ended(SessionState::Cancelled) => "it was cancelled",
-            Self::Ended(SessionState::TimedOut) => "its maximum runtime passed",
-            Self::Ended(SessionState::Reported) => "it was reported",
-            Self::Ended(SessionState::Released) => "it was released",
-            Self::Ended(_) => "the server has no record of it",
-            Self::CutOff { .. } => "the server could not be reached in time to renew it",
+            Self::Ended(SessionState::Lapsed) => "the lease ran out",
+            Self::Ended(SessionState::Cancelled) => "the session was cancelled",
+            Self::Ended(SessionState::TimedOut) => "the maximum runtime passed",
+            Self::Ended(SessionState::Reported) => "the session has reported",
+            Self::Ended(SessionState::Released) => "the session was released",
+            Self::Ended(_) => "the server knows no session with that id",
+            Self::CutOff { .. } => "the server could not be reached in time to renew the lease",
         })
     }
 }

@@ -60,7 +60,12 @@ impl Leader {
 
         let kept = Spool::new(&options.home).pending().context("cannot read the kept reports")?;
         let results: Vec<_> = (kept.iter())
-            .map(|kept| fleet.apply(now, |fleet| rpc::calls::report(fleet, kept.report.clone())))
+            .map(|kept| {
+                let mut apply =
+                    |report| fleet.apply(now, |fleet| rpc::calls::report(fleet, report));
+                // A grader's mistake must not cost a session its whole report.
+                apply(kept.report.clone()).inspect_err(|_| drop(kept.report.exit_only().map(apply)))
+            })
             .collect();
         store.commit(fleet.take_changes()).await?;
         for (kept, result) in kept.into_iter().zip(results) {

@@ -99,7 +99,7 @@ async fn burst(sandbox: &Sandbox, narrator: Narrator) -> Result<Vec<Worker>> {
     let took = length(started.elapsed());
 
     workers.sort_by_key(|worker| worker.grant.token);
-    for Worker { grant, .. } in &workers[..GRANTS_SHOWN] {
+    for Worker { grant, .. } in workers.iter().step_by(SESSIONS.div_ceil(GRANTS_SHOWN)) {
         narrator.say(format!("     {:<26}{}", grant.work, grant.arm))?;
     }
     let different: BTreeSet<_> = workers.iter().map(|worker| &worker.grant.work).collect();

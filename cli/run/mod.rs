@@ -29,6 +29,7 @@ use grader::Grader;
 /// The command gets FLEETCOORD_SESSION, _TOKEN, _WORK, _CATEGORY, _HARNESS, _MODEL, _TASK_FILE and
 /// _BRIEF. It may call `fleetcoord report` itself.
 #[derive(clap::Args)]
+#[command(override_usage = "fleetcoord run [OPTIONS] -- <CMD>...")]
 #[command(after_help = r#"Example:
   fleetcoord run --agent bob --max-runtime 50m --grade ./grade.sh -- \
     sh -c 'claude -p --model "$FLEETCOORD_MODEL" "$FLEETCOORD_BRIEF"'"#)]
@@ -47,7 +48,7 @@ pub struct Run {
     #[arg(long, short)]
     quiet: bool,
     /// The command to run
-    #[arg(last = true, required = true, value_name = "CMD")]
+    #[arg(trailing_var_arg = true, required = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
 

@@ -23,7 +23,8 @@ impl Health {
 fn describe(page: &mut Page, health: &GetHealthResponse) {
     let beat = health.heartbeat.clone().unwrap_or_default();
     let drag = beat.drag.iter().map(|d| format!("{} ({:.3} over {})", d.category, d.mean, d.n));
-    let tiers = health.tier_shares.iter().map(|(n, share)| format!("tier {n} {}", percent(*share)));
+    let tiers =
+        health.tier_shares.iter().map(|(n, share)| format!("{} in tier {n}", percent(*share)));
     let sessions = (health.sessions > 0).then(|| {
         let (noop, overridden) = (percent(health.noop_rate), percent(health.override_rate));
         format!(

@@ -48,9 +48,9 @@ fn sessions_keep_their_work_through_an_outage_longer_than_their_ttl() {
     fleet.start();
     fleet.cli("claim task:t000 --wait 4s").expect(75);
     assert_eq!(fleet.list("claims").len(), 5);
+    assert_eq!(fleet.list("cooldown list").len(), 1);
     let_go(&fleet);
     runs.into_iter().for_each(|run| drop(run.wait().expect(0)));
-    assert_eq!(fleet.list("cooldown list").len(), 1);
 }
 
 #[test]

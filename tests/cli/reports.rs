@@ -33,7 +33,7 @@ fn another_exit_code_is_a_failure_and_is_passed_on() {
 
 #[test]
 fn a_configured_exit_code_is_a_rate_limit() {
-    let config = format!("{ONE_ARM}\n[exit_codes]\nrate_limited = [29]");
+    let config = format!("{ONE_ARM}\n[failures]\nrate_limit_exit_codes = [29]");
     let fleet = Fleet::new().with_config(&config).with_tasks(1).started();
     fleet.cli("run -- sh -c 'exit 29'").expect(29);
     assert_eq!(newest_session(&fleet)["outcome"], "rate-limited");
