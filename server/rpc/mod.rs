@@ -101,6 +101,7 @@ impl Service {
 #[tonic::async_trait]
 impl FleetService for Service {
     type AttachStream = BoxStream<'static, Result<AttachResponse, Status>>;
+    type BackupStream = BoxStream<'static, Result<BackupResponse, Status>>;
     type WatchEventsStream = BoxStream<'static, Result<WatchEventsResponse, Status>>;
 
     async fn attach(
@@ -240,5 +241,31 @@ impl FleetService for Service {
 
     async fn reload(&self, request: Request<ReloadRequest>) -> Reply<ReloadResponse> {
         self.reload_policy(request.get_ref().check).await.map(Response::new)
+    }
+
+    async fn import_sessions(
+        &self,
+        _: Request<ImportSessionsRequest>,
+    ) -> Reply<ImportSessionsResponse> {
+        Err(Status::unimplemented("ImportSessions"))
+    }
+
+    async fn import_bandit(&self, _: Request<ImportBanditRequest>) -> Reply<ImportBanditResponse> {
+        Err(Status::unimplemented("ImportBandit"))
+    }
+
+    async fn export_sessions(
+        &self,
+        _: Request<ExportSessionsRequest>,
+    ) -> Reply<ExportSessionsResponse> {
+        Err(Status::unimplemented("ExportSessions"))
+    }
+
+    async fn export_bandit(&self, _: Request<ExportBanditRequest>) -> Reply<ExportBanditResponse> {
+        Err(Status::unimplemented("ExportBandit"))
+    }
+
+    async fn backup(&self, _: Request<BackupRequest>) -> Reply<Self::BackupStream> {
+        Err(Status::unimplemented("Backup"))
     }
 }
