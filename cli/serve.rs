@@ -36,6 +36,7 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(self, cx: &Context) -> Result<Exit> {
+        server::panics::make_fatal();
         let filter = EnvFilter::try_from_env("FLEETCOORD_LOG")
             .unwrap_or_else(|_| "warn,fleetcoord=info".into());
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);

@@ -128,6 +128,15 @@ impl Fleet {
     /// Returns once the server answers. That delivers no kept report.
     #[track_caller]
     pub fn start(&mut self) {
+        self.launch();
+        let mut probe = self.command("status --home probe");
+        probe.env("FLEETCOORD_ADDR", format!("unix:{}", self.home().socket().display()));
+        Process::spawn(probe).wait().expect(0);
+    }
+
+    /// Returns once the server listens. Calls then wait until it has loaded.
+    #[track_caller]
+    pub fn launch(&mut self) {
         assert!(self.server.is_none(), "the server is running already");
         let mut server = self.spawn(&format!("serve {}", self.serve_flags));
         until("the server listens", || {
@@ -135,9 +144,6 @@ impl Fleet {
             UnixStream::connect(self.home().socket()).is_ok()
         });
         self.server = Some(server);
-        let mut probe = self.command("status --home probe");
-        probe.env("FLEETCOORD_ADDR", format!("unix:{}", self.home().socket().display()));
-        Process::spawn(probe).wait().expect(0);
     }
 
     /// `kill -9`.

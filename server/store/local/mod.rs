@@ -7,7 +7,6 @@
 mod chunks;
 mod directory;
 mod journal;
-mod last_words;
 mod record;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +19,7 @@ use tokio::sync::oneshot;
 use self::journal::Journal;
 use super::{Store, StoreError};
 use crate::server::core::rows::{Change, Row};
+use crate::server::panics;
 
 type Reply<T> = oneshot::Sender<Result<T, Fault>>;
 
@@ -40,11 +40,12 @@ impl LocalStore {
         let (requests, inbox) = mpsc::channel();
         let (reply, opened) = oneshot::channel();
         let path = directory.to_owned();
+        // sled panics at some kinds of damage.
         let panicked = || Fault::damaged("sled cannot read it");
         let message = panicked().at(directory).to_string();
         let thread = thread::Builder::new()
             .name("store".into())
-            .spawn(move || match last_words::on_abort(message, || Journal::open(&path)) {
+            .spawn(move || match panics::explained_by(message, || Journal::open(&path)) {
                 Ok(journal) => {
                     let _ = reply.send(Ok(()));
                     serve(journal, &inbox);
