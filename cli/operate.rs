@@ -48,6 +48,7 @@ impl Reload {
         let (file, policy) = (reply.file.as_deref().unwrap_or("The default policy"), &reply.policy);
         cx.show(&reply, |page| {
             page.line(match (reply.changed, self.check) {
+                _ if reply.standby => format!("{file} is valid. This server is standing by."),
                 (false, _) => format!("{file} is valid and already in force, as policy {policy}."),
                 (true, true) => format!("{file} is valid. A reload would apply policy {policy}."),
                 (true, false) => format!("{file} is now in force, as policy {policy}."),

@@ -23,6 +23,9 @@ pub struct Serve {
     /// The task directory, in place of the policy's `tasks`
     #[arg(long, value_name = "DIR")]
     tasks: Option<PathBuf>,
+    /// Also listen on TCP at HOST:PORT, with the tokens and certificate of the policy's [listen]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
     /// Keep the state in PostgreSQL, as one of several servers [default: sled, in the home]
     #[arg(long, value_name = "URL", env = "FLEETCOORD_STORE", hide_env_values = true)]
     store: Option<String>,
@@ -47,6 +50,7 @@ impl Serve {
         server::serve(Options {
             home: Home::resolve(cx.home.clone())?,
             config: Config { file, tasks: self.tasks },
+            listen: self.listen,
             store: self.store.filter(|url| !url.is_empty()),
             seed: self.seed,
             moved: self.moved,

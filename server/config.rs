@@ -35,17 +35,20 @@ impl Config {
 }
 
 fn read(file: &Path) -> Result<Policy> {
+    let mut policy = parse(&read_text(file)?)?;
+    let root = path::absolute(file)?.parent().expect("it is a file").canonicalize()?;
+    let lessons = policy.lanes.values_mut().flat_map(|lane| &mut lane.lessons);
+    for path in lessons.chain(&mut policy.tasks).chain(policy.listen.paths_mut()) {
+        *path = root.join(&path);
+    }
+    Ok(Policy { root: Some(root), ..policy })
+}
+
+pub(super) fn read_text(file: &Path) -> Result<String> {
     let mut text = String::new();
     std::fs::File::open(file)?.take(limits::FILE_BYTES + 1).read_to_string(&mut text)?;
     ensure!(text.len() as u64 <= limits::FILE_BYTES, "it has over {} bytes", limits::FILE_BYTES);
-    let mut policy = parse(&text)?;
-
-    let file = path::absolute(file)?;
-    let lessons = policy.lanes.values_mut().flat_map(|lane| &mut lane.lessons);
-    for path in lessons.chain(&mut policy.tasks) {
-        *path = file.parent().expect("it is a file").join(&path);
-    }
-    Ok(policy)
+    Ok(text)
 }
 
 /// Parses and validates the text of a policy file. An error in one value names its line.

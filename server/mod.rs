@@ -11,6 +11,7 @@ mod leader;
 mod listen;
 pub mod panics;
 mod poller;
+mod remote;
 pub mod rpc;
 mod serve;
 pub mod store;

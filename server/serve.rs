@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tonic_health::ServingStatus;
 
@@ -12,6 +13,7 @@ use super::config::Config;
 use super::leader::Leader;
 use super::listen::{self, Socket};
 use super::poller::Poller;
+use super::remote::Listener;
 use super::rpc::Service;
 use super::store::{self, Location, StoreError};
 use super::writer;
@@ -24,6 +26,8 @@ const TIME_TO_DRAIN: Duration = Duration::from_secs(1);
 pub struct Options {
     pub home: Home,
     pub config: Config,
+    /// `HOST:PORT` to listen on, beside the socket.
+    pub listen: Option<String>,
     /// A PostgreSQL URL. Without one, the store is sled in the home directory.
     pub store: Option<String>,
     pub seed: Option<u64>,
@@ -38,29 +42,35 @@ pub async fn serve(options: Options) -> Result<()> {
     let location = Location::new(options.store.as_deref(), options.home.path())?;
     let (writer, mut inbox) = writer::channel();
     let poller = Arc::new(Poller::new(writer.clone()));
-    let service =
-        Service::new(writer.clone(), options.config.clone(), poller.clone(), stop.clone());
+    let (socket, listener) = Socket::bind(&options.home)?;
+    let remote = match &options.listen {
+        Some(address) => Some(Listener::bind(address, &policy.listen).await?),
+        None => None,
+    };
+    let keyring = remote.as_ref().map(Listener::keyring);
+    let service = Service::new(writer.clone(), options.config.clone(), poller.clone(), keyring);
     handle_signals(service.clone(), stop.clone()).context("cannot handle signals")?;
 
     // Requests wait in the inbox until the fleet is loaded, so a restart only looks slow.
-    let (socket, listener) = Socket::bind(&options.home)?;
-    let (routes, health) = listen::routes(service).await;
-    let serving = tokio::spawn(listen::serve_unix(routes, listener, stop.clone()));
+    let (routes, health) = listen::routes(service.clone()).await;
+    let mut serving = JoinSet::new();
+    if let Some(remote) = remote {
+        serving.spawn(remote.serve(routes.clone(), stop.clone()));
+    }
+    serving.spawn(listen::serve_unix(routes, listener, stop.clone()));
 
     let result = loop {
         let stands_by = !matches!(location, Location::Sled(_));
-        let mut store = tokio::select! {
-            store = store::open(&location) => match store {
-                Ok(store) => store,
-                Err(error) => break Err(error.into()),
-            },
-            never = inbox.refuse_all(), if stands_by => match never {},
-            () = stop.cancelled() => break Ok(()),
+        let opened = stop.run_until_cancelled(store::open(&location));
+        let opened = if stands_by { inbox.stand_by_until(opened).await } else { opened.await };
+        let mut store = match opened {
+            Some(Ok(store)) => store,
+            Some(Err(error)) => break Err(error.into()),
+            None => break Ok(()),
         };
         if stands_by {
-            // It may have stood by for months.
-            policy = options.config.load().unwrap_or_else(|error| {
-                tracing::error!("keeping the policy that was last read: {error:#}");
+            policy = service.read_afresh().await.unwrap_or_else(|refusal| {
+                tracing::error!("keeping the policy that was last read: {}", refusal.message());
                 policy
             });
         }
@@ -86,7 +96,7 @@ pub async fn serve(options: Options) -> Result<()> {
 
     stop.cancel();
     drop((socket, inbox));
-    _ = tokio::time::timeout(TIME_TO_DRAIN, serving).await;
+    _ = tokio::time::timeout(TIME_TO_DRAIN, serving.join_all()).await;
     result.inspect(|()| tracing::info!("stopped"))
 }
 

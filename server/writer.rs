@@ -57,6 +57,7 @@ pub struct Writer {
     jobs: mpsc::Sender<Job>,
     latest_event: watch::Sender<u64>,
     lost_leases: broadcast::Sender<LostLeases>,
+    term: watch::Sender<CancellationToken>,
 }
 
 /// The writer's own end.
@@ -69,7 +70,7 @@ pub struct Inbox {
 pub fn channel() -> (Writer, Inbox) {
     let (sender, jobs) = mpsc::channel(limits::QUEUED_REQUESTS);
     let (latest_event, lost_leases) = (watch::Sender::new(0), broadcast::Sender::new(256));
-    let writer = Writer { jobs: sender, latest_event, lost_leases };
+    let writer = Writer { jobs: sender, latest_event, lost_leases, term: Default::default() };
     (writer.clone(), Inbox { jobs, writer, started: Instant::now() })
 }
 
@@ -116,6 +117,11 @@ impl Writer {
         self.lost_leases.subscribe()
     }
 
+    /// Is cancelled when this server stops leading. On a standby it already is.
+    pub fn term(&self) -> CancellationToken {
+        self.term.borrow().clone()
+    }
+
     fn send(&self, urgency: Urgency, job: Job) -> Result<(), Unavailable> {
         if urgency == Urgency::Usual && self.jobs.capacity() < limits::QUEUED_REQUESTS / 2 {
             return Err(Unavailable::Overloaded);
@@ -132,11 +138,16 @@ impl Inbox {
         Now { wall: Timestamp::now(), monotonic: self.started.elapsed() }
     }
 
-    /// Turns every request away, as a standby does.
-    pub async fn refuse_all(&mut self) -> std::convert::Infallible {
-        loop {
-            self.jobs.recv().await;
-        }
+    /// Ends the term and turns every request away, as a standby does, until `elected` resolves.
+    pub async fn stand_by_until<T>(&mut self, elected: impl Future<Output = T>) -> T {
+        self.writer.term().cancel();
+        let refuse_all = async { while self.jobs.recv().await.is_some() {} };
+        let outcome = tokio::select! {
+            outcome = elected => outcome,
+            () = refuse_all => unreachable!("the inbox has a sender of its own"),
+        };
+        self.writer.term.send_replace(CancellationToken::new());
+        outcome
     }
 
     /// Serves until `stop`. If a commit fails, memory is ahead of the store: drop the fleet.
@@ -210,6 +221,12 @@ impl Inbox {
             fleet.events().after(logged).for_each(|(_, event)| log(event));
             self.writer.latest_event.send_replace(latest);
         }
+    }
+}
+
+impl Drop for Inbox {
+    fn drop(&mut self) {
+        self.writer.term().cancel();
     }
 }
 

@@ -13,6 +13,9 @@ pub enum Error {
     Conflict(String),
     #[error("{0}")]
     Limit(String),
+    /// Not for this caller to do.
+    #[error("{0}")]
+    Denied(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -1,5 +1,6 @@
 //! Every limit, each set well above real use. `docs/limits.md` lists them for users.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 // Text, in bytes.
@@ -51,6 +52,15 @@ pub const QUEUED_REQUESTS: usize = 32_768;
 /// Calls in flight on one stream. Past this, the stream is not read until some are answered.
 pub const CALLS_PER_STREAM: usize = 8192;
 pub const WATCHERS: usize = 256;
+
+// TCP.
+pub const BEARER_TOKENS: usize = 1024;
+pub const BEARER_TOKEN_BYTES: RangeInclusive<usize> = 32..=1024;
+/// Connections that have not shown a valid token yet, and how long each has to do so.
+pub const HANDSHAKES: usize = 512;
+pub const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+/// Calls in flight on one connection. Past this, the client holds back the rest.
+pub const STREAMS_PER_CONNECTION: u32 = 16_384;
 
 // State that callers can grow.
 pub const KEYS_PER_SESSION: usize = 256;

@@ -8,12 +8,12 @@ use futures_util::future::BoxFuture;
 use futures_util::stream::{BoxStream, FuturesUnordered};
 use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, stream};
 use tokio_stream::wrappers::BroadcastStream;
-use tonic::{Status, Streaming};
+use tonic::{Request, Status, Streaming};
 
-use super::{Service, calls};
+use super::{Caller, Service, calls};
 use crate::proto::attach_request::Call;
 use crate::proto::attach_response::Reply;
-use crate::proto::{AttachRequest, AttachResponse, CallError, LeaseLost};
+use crate::proto::{AttachRequest, AttachResponse, CallError, LeaseLost, SessionState};
 use crate::server::core::limits;
 use crate::server::core::names::SessionId;
 use crate::server::core::sessions::EndCause;
@@ -22,55 +22,60 @@ use crate::server::writer::Urgency::{Usual, Vital};
 
 pub struct Attachment {
     service: Service,
+    caller: Caller,
     requests: Option<Streaming<AttachRequest>>,
-    replies: FuturesUnordered<BoxFuture<'static, AttachResponse>>,
+    replies: FuturesUnordered<Answer>,
     /// The sessions that were renewed on this stream and have not ended.
     watched: HashSet<String>,
     /// Subscribed to at the first renewal, so that other streams are not woken for nothing.
     lost_leases: Option<BoxStream<'static, (SessionId, EndCause)>>,
 }
 
+/// A reply, and the session that its call was to renew.
+type Answer = BoxFuture<'static, (AttachResponse, Option<String>)>;
+
 impl Attachment {
-    pub fn new(service: Service, requests: Streaming<AttachRequest>) -> Self {
+    pub fn new(service: Service, request: Request<Streaming<AttachRequest>>) -> Self {
+        let (caller, requests) = (Caller::of(&request), Some(request.into_inner()));
         let (replies, watched) = Default::default();
-        Self { service, requests: Some(requests), replies, watched, lost_leases: None }
+        Self { service, caller, requests, replies, watched, lost_leases: None }
     }
 
     fn start(&mut self, AttachRequest { id, call }: AttachRequest) {
-        if let Some(Call::Renew(request)) = &call {
-            self.watch(&request.session);
+        if let Some(Call::Renew(_)) = &call {
+            self.listen_for_losses();
         }
-        let service = &self.service;
+        let (service, caller) = (&self.service, self.caller.clone());
         self.replies.push(match call {
             Some(Call::Select(request)) => {
-                answer(id, service.call(Usual, request, calls::select).map_ok(Reply::Select))
+                let reply = service.call(Usual, request, calls::select_for(caller));
+                answer(id, None, reply.map_ok(Reply::Select))
             }
             Some(Call::Claim(request)) => {
-                answer(id, calls::claim(&service.writer, request).map_ok(Reply::Claim))
+                let reply = calls::claim(&service.writer, caller, request);
+                answer(id, None, reply.map_ok(Reply::Claim))
             }
             Some(Call::Renew(request)) => {
-                answer(id, service.call(Vital, request, calls::renew).map_ok(Reply::Renew))
+                let session = Some(request.session.clone());
+                let reply = service.call(Vital, request, caller.confined(calls::renew));
+                answer(id, session, reply.map_ok(Reply::Renew))
             }
             Some(Call::Release(request)) => {
-                answer(id, service.call(Vital, request, calls::release).map_ok(Reply::Release))
+                let reply = service.call(Vital, request, caller.confined(calls::release));
+                answer(id, None, reply.map_ok(Reply::Release))
             }
             Some(Call::Report(request)) => {
-                answer(id, service.call(Vital, request, calls::report).map_ok(Reply::Report))
+                let reply = service.call(Vital, request, caller.confined(calls::report));
+                answer(id, None, reply.map_ok(Reply::Report))
             }
             None => {
-                answer(id, async { Err(Status::invalid_argument("the request names no call")) })
+                let refusal = Status::invalid_argument("the request names no call");
+                answer(id, None, async { Err(refusal) })
             }
         });
     }
 
-    fn watch(&mut self, session: &str) {
-        // Ids that never end would pile up. Their holders still learn of a loss when they renew.
-        if self.watched.len() >= limits::LIVE_SESSIONS {
-            self.watched.clear();
-        }
-        if session.len() <= limits::NAME_BYTES && !self.watched.contains(session) {
-            self.watched.insert(session.into());
-        }
+    fn listen_for_losses(&mut self) {
         self.lost_leases.get_or_insert_with(|| {
             let batches = BroadcastStream::new(self.service.writer.lost_leases());
             batches
@@ -78,16 +83,26 @@ impl Attachment {
                 .boxed()
         });
     }
+
+    fn watch(&mut self, session: String) {
+        // Ids that never end would pile up. Their holders still learn of a loss when they renew.
+        if self.watched.len() >= limits::LIVE_SESSIONS {
+            self.watched.clear();
+        }
+        self.watched.insert(session);
+    }
 }
 
 fn answer(
     id: u64,
+    to_renew: Option<String>,
     reply: impl Future<Output = Result<Reply, Status>> + Send + 'static,
-) -> BoxFuture<'static, AttachResponse> {
+) -> Answer {
     let error = |status: Status| {
         Reply::Error(CallError { code: status.code().into(), message: status.message().into() })
     };
-    reply.map(move |reply| AttachResponse { id, reply: Some(reply.unwrap_or_else(error)) }).boxed()
+    let response = move |reply| (AttachResponse { id, reply: Some(reply) }, to_renew);
+    reply.unwrap_or_else(error).map(response).boxed()
 }
 
 impl Stream for Attachment {
@@ -105,7 +120,15 @@ impl Stream for Attachment {
             }
         }
         match this.replies.poll_next_unpin(cx) {
-            Poll::Ready(Some(reply)) => return Poll::Ready(Some(Ok(reply))),
+            Poll::Ready(Some((response, to_renew))) => {
+                // Only a renewal that was allowed earns word of the session's end.
+                if let (Some(Reply::Renew(reply)), Some(session)) = (&response.reply, to_renew)
+                    && reply.state() == SessionState::Running
+                {
+                    this.watch(session);
+                }
+                return Poll::Ready(Some(Ok(response)));
+            }
             Poll::Ready(None) if this.requests.is_none() => return Poll::Ready(None),
             _ => {}
         }

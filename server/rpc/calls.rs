@@ -1,8 +1,10 @@
 //! The calls that a session makes, whether they come alone or on a stream.
 
+use std::path::Path;
+
 use tonic::Status;
 
-use super::fields;
+use super::{Caller, fields};
 use crate::proto::*;
 use crate::server::core::Fleet;
 use crate::server::core::error::Result;
@@ -10,9 +12,32 @@ use crate::server::core::names::{Grade, Invalid, Key};
 use crate::server::core::obstacle::Obstacle;
 use crate::server::core::select::{SelectAsk, Selected, Selection};
 use crate::server::core::sessions::{ClaimAsk, Claimed, EndCause, Report, Reported, Ticket};
-use crate::server::core::time::Period;
 use crate::server::views;
 use crate::server::writer::{Urgency, Writer};
+
+/// [`select`] for one caller. The server's own paths mean nothing on another host.
+pub fn select_for(
+    caller: Caller,
+) -> impl FnOnce(&mut Fleet, SelectRequest) -> Result<SelectResponse> {
+    move |fleet, request| {
+        let mut response = select(fleet, caller.confine(fleet, request)?)?;
+        if let Some(root) = fleet.policy().root.as_ref().filter(|_| caller != Caller::Local) {
+            make_relative(&mut response, root);
+        }
+        Ok(response)
+    }
+}
+
+fn make_relative(SelectResponse { work, brief, .. }: &mut SelectResponse, root: &Path) {
+    let Some(Work { file, lessons, .. }) = work else { return };
+    for path in file.iter_mut().chain(lessons) {
+        if let Ok(relative) = Path::new(path).strip_prefix(root) {
+            let relative = relative.display().to_string();
+            *brief = brief.replacen(&*path, &relative, 1);
+            *path = relative;
+        }
+    }
+}
 
 pub fn select(fleet: &mut Fleet, request: SelectRequest) -> Result<SelectResponse> {
     let ask = SelectAsk {
@@ -95,44 +120,49 @@ impl Drop for Place {
 
 enum Attempt {
     Answered(ClaimResponse),
-    Queued(Place, ClaimAsk),
+    Queued(Place, Caller, ClaimRequest),
 }
 
 /// Like [`Writer::call`], this queues the claim before it is first polled.
 pub fn claim(
     writer: &Writer,
+    caller: Caller,
     request: ClaimRequest,
 ) -> impl Future<Output = std::result::Result<ClaimResponse, Status>> + use<> {
-    let waits_with = request.wait.map(|_| writer.clone());
+    let again =
+        request.wait.map(|_| (writer.clone(), ClaimRequest { wait: None, ..request.clone() }));
     let first = writer.call(Urgency::Usual, move |fleet| {
-        let ask = ClaimAsk {
-            session: request.session.parse()?,
-            agent: fields::agent(&request.agent)?,
-            keys: fields::each(&request.keys)?,
-            lease: fields::lease(request.lease)?,
-            wait: fields::period(request.wait)?.unwrap_or_default(),
-            once: request.once,
-        };
-        let again =
-            waits_with.map(|writer| (writer, ClaimAsk { wait: Period::default(), ..ask.clone() }));
-        Result::Ok(match (fleet.claim(ask)?, again) {
+        Result::Ok(match (try_claim(fleet, &caller, request)?, again) {
             (Claimed::Waiting(ticket), Some((writer, again))) => {
-                Attempt::Queued(Place(ticket, writer), again)
+                Attempt::Queued(Place(ticket, writer), caller, again)
             }
             (claimed, _) => Attempt::Answered(claim_response(fleet, claimed)),
         })
     });
     async move {
-        let (place, again) = match first.await?? {
+        let (place, caller, again) = match first.await?? {
             Attempt::Answered(response) => return Ok(response),
-            Attempt::Queued(place, again) => (place, again),
+            Attempt::Queued(place, caller, again) => (place, caller, again),
         };
         place.1.until_answered(place.0).await?;
         // If its turn came, the keys are the session's by now, and asking again only says so.
-        let replay =
-            |fleet: &mut Fleet| fleet.claim(again).map(|claimed| claim_response(fleet, claimed));
+        let replay = move |fleet: &mut Fleet| {
+            try_claim(fleet, &caller, again).map(|claimed| claim_response(fleet, claimed))
+        };
         Ok(place.1.call(Urgency::Vital, replay).await??)
     }
+}
+
+fn try_claim(fleet: &mut Fleet, caller: &Caller, request: ClaimRequest) -> Result<Claimed> {
+    let request = caller.confine(fleet, request)?;
+    fleet.claim(ClaimAsk {
+        session: request.session.parse()?,
+        agent: fields::agent(&request.agent)?,
+        keys: fields::each(&request.keys)?,
+        lease: fields::lease(request.lease)?,
+        wait: fields::period(request.wait)?.unwrap_or_default(),
+        once: request.once,
+    })
 }
 
 fn claim_response(fleet: &Fleet, claimed: Claimed) -> ClaimResponse {

@@ -2,9 +2,11 @@
 //! in the writer.
 
 mod attach;
+mod caller;
 pub mod calls;
 mod fields;
 mod operations;
+mod reload;
 mod status;
 mod watch;
 
@@ -12,20 +14,21 @@ use std::sync::Arc;
 
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryFutureExt};
-use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
+use tokio::sync::{Mutex, Semaphore};
 use tonic::{Request, Response, Status, Streaming};
 
 use self::attach::Attachment;
+use self::caller::AboutSession;
+pub use self::caller::Caller;
 pub(super) use self::fields::optional;
 use super::config::Config;
 use super::core::error::Error;
-use super::core::names::Invalid;
 use super::core::{Fleet, limits};
 use super::poller::Poller;
+use super::remote::Keyring;
 use super::views;
 use super::writer::Urgency::{self, Usual, Vital};
-use super::writer::Writer;
+use super::writer::{Unavailable, Writer};
 use crate::proto::fleet_service_server::FleetService;
 use crate::proto::*;
 
@@ -38,8 +41,9 @@ pub struct Service {
     poller: Arc<Poller>,
     watchers: Arc<Semaphore>,
     started_at: jiff::Timestamp,
-    /// An open stream would block a graceful shutdown, so each one ends on this.
-    stop: CancellationToken,
+    /// The TCP listener's, if there is one.
+    keyring: Option<Arc<Keyring>>,
+    reloading: Arc<Mutex<()>>,
 }
 
 impl Service {
@@ -47,11 +51,12 @@ impl Service {
         writer: Writer,
         config: Config,
         poller: Arc<Poller>,
-        stop: CancellationToken,
+        keyring: Option<Arc<Keyring>>,
     ) -> Self {
         let (watchers, started_at) =
             (Arc::new(Semaphore::new(limits::WATCHERS)), jiff::Timestamp::now());
-        Self { writer, config: Arc::new(config), poller, watchers, started_at, stop }
+        let (config, reloading) = (Arc::new(config), Arc::default());
+        Self { writer, config, poller, watchers, started_at, keyring, reloading }
     }
 
     fn call<Q, A, H>(
@@ -83,18 +88,20 @@ impl Service {
         self.call(urgency, request.into_inner(), handler).map_ok(Response::new)
     }
 
-    /// Reads the policy file again and, unless `check_only`, puts it in force.
-    pub(super) async fn reload_policy(&self, check_only: bool) -> Result<ReloadResponse, Status> {
-        let config = self.config.clone();
-        let policy = (tokio::task::spawn_blocking(move || config.load()).await)
-            .map_err(|error| Status::internal(error.to_string()))?
-            .map_err(|error| Error::from(Invalid(format!("{error:#}"))))?;
-        let id = policy.id.to_string();
-        let reload = move |fleet: &mut Fleet, policy| operations::reload(fleet, policy, check_only);
-        let changed = self.call(Vital, policy, reload).await?;
-        self.poller.gates_changed();
-        let file = self.config.file.as_ref().map(|file| file.display().to_string());
-        Ok(ReloadResponse { policy: id, changed, file })
+    /// A call that can name a session, which must be within its caller's reach.
+    fn on_session<Q, A, H>(
+        &self,
+        urgency: Urgency,
+        request: Request<Q>,
+        handler: H,
+    ) -> impl Future<Output = Reply<A>>
+    where
+        Q: AboutSession + Send + 'static,
+        A: Send + 'static,
+        H: FnOnce(&mut Fleet, Q) -> Result<A, Error> + Send + 'static,
+    {
+        let handler = Caller::of(&request).confined(handler);
+        self.unary(urgency, request, handler)
     }
 }
 
@@ -108,32 +115,40 @@ impl FleetService for Service {
         &self,
         request: Request<Streaming<AttachRequest>>,
     ) -> Reply<Self::AttachStream> {
-        let attachment = Attachment::new(self.clone(), request.into_inner());
-        Ok(Response::new(attachment.take_until(self.stop.clone().cancelled_owned()).boxed()))
+        let term = self.writer.term();
+        if term.is_cancelled() {
+            return Err(Unavailable::NotLeading.into());
+        }
+        // An open stream would hold up a shutdown, and keep its client from the next leader.
+        let attachment = Attachment::new(self.clone(), request);
+        Ok(Response::new(attachment.take_until(term.cancelled_owned()).boxed()))
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Reply<ClaimResponse> {
-        calls::claim(&self.writer, request.into_inner()).await.map(Response::new)
+        calls::claim(&self.writer, Caller::of(&request), request.into_inner())
+            .await
+            .map(Response::new)
     }
 
     async fn select(&self, request: Request<SelectRequest>) -> Reply<SelectResponse> {
-        self.unary(Usual, request, calls::select).await
+        let select = calls::select_for(Caller::of(&request));
+        self.unary(Usual, request, select).await
     }
 
     async fn renew(&self, request: Request<RenewRequest>) -> Reply<RenewResponse> {
-        self.unary(Vital, request, calls::renew).await
+        self.on_session(Vital, request, calls::renew).await
     }
 
     async fn release(&self, request: Request<ReleaseRequest>) -> Reply<ReleaseResponse> {
-        self.unary(Vital, request, calls::release).await
+        self.on_session(Vital, request, calls::release).await
     }
 
     async fn report(&self, request: Request<ReportRequest>) -> Reply<ReportResponse> {
-        self.unary(Vital, request, calls::report).await
+        self.on_session(Vital, request, calls::report).await
     }
 
     async fn grade(&self, request: Request<GradeRequest>) -> Reply<GradeResponse> {
-        self.unary(Vital, request, calls::grade).await
+        self.on_session(Vital, request, calls::grade).await
     }
 
     async fn check(&self, request: Request<CheckRequest>) -> Reply<CheckResponse> {
@@ -182,7 +197,7 @@ impl FleetService for Service {
     }
 
     async fn why(&self, request: Request<WhyRequest>) -> Reply<WhyResponse> {
-        self.unary(Usual, request, views::why).await
+        self.on_session(Usual, request, views::why).await
     }
 
     async fn list_tasks(&self, request: Request<ListTasksRequest>) -> Reply<ListTasksResponse> {

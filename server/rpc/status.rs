@@ -12,6 +12,7 @@ impl From<Error> for Status {
             Error::NotFound(_) => Code::NotFound,
             Error::Conflict(_) => Code::FailedPrecondition,
             Error::Limit(_) => Code::ResourceExhausted,
+            Error::Denied(_) => Code::PermissionDenied,
         };
         Self::new(code, shortened(error.to_string()))
     }

@@ -32,15 +32,15 @@ impl Watcher {
         Ok(Self { service: service.clone(), latest_event: service.writer.latest_event(), _place })
     }
 
-    /// Returns at the next event, or after a while in any case: a server that no longer leads
-    /// has no events, and only asking it shows that.
+    /// Returns at the next event, or after a while in any case.
     async fn next_event(&mut self, deadline: Instant) -> Result<(), Unavailable> {
+        let term = self.service.writer.term();
         let changed = async {
             sleep(BREATH).await;
             self.latest_event.changed().await
         };
         let deadline = deadline.min(Instant::now() + Duration::from_secs(2));
-        let waited = self.service.stop.run_until_cancelled(timeout_at(deadline, changed)).await;
+        let waited = term.run_until_cancelled(timeout_at(deadline, changed)).await;
         waited.map(drop).ok_or(Unavailable::NotLeading)
     }
 }
@@ -76,6 +76,10 @@ pub fn events(
 
 pub async fn calm(service: &Service, request: GetCalmRequest) -> Result<GetCalmResponse, Status> {
     let wait = fields::period(request.wait).map_err(Error::from)?.unwrap_or_default();
+    if wait.get().is_zero() {
+        // This is how clients find the leader, so it must not depend on a place among the watchers.
+        return Ok(service.writer.call(Usual, |fleet| views::calm(fleet)).await?);
+    }
     let deadline = Instant::now() + wait.get();
     let mut watcher = Watcher::new(service)?;
     loop {

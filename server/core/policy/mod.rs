@@ -1,6 +1,7 @@
 //! The policy: everything that `fleet.toml` can set, with its defaults.
 
 mod lanes;
+mod listen;
 mod tuning;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 pub use self::lanes::{BUILT_IN_LANES, LanePolicy, RollingCap};
+pub use self::listen::{ListenPolicy, Role, TokenPolicy};
 pub use self::tuning::{FailurePolicy, HealthPolicy, SelectionPolicy, SessionPolicy};
 use super::bandit::BanditPolicy;
 use super::error::{Error, Result};
@@ -58,6 +60,9 @@ pub struct Policy {
     /// A short hash of the settings, which each decision records.
     #[serde(skip)]
     pub id: Arc<str>,
+    /// The directory of the policy's file.
+    #[serde(skip)]
+    pub root: Option<PathBuf>,
     pub tasks: Option<PathBuf>,
     /// Edit the files of released and finished tasks.
     pub write_back: bool,
@@ -69,6 +74,7 @@ pub struct Policy {
     pub health: HealthPolicy,
     pub bandit: BanditPolicy,
     pub github: GitHubPolicy,
+    pub listen: ListenPolicy,
     pub tags: BTreeMap<Category, Category>,
     pub arms: BTreeMap<ArmId, ArmPolicy>,
     pub lanes: BTreeMap<LaneName, LanePolicy>,
@@ -79,6 +85,7 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             id: Arc::default(),
+            root: None,
             tasks: None,
             write_back: false,
             max_running: None,
@@ -88,6 +95,7 @@ impl Default for Policy {
             health: HealthPolicy::default(),
             bandit: BanditPolicy::default(),
             github: GitHubPolicy::default(),
+            listen: ListenPolicy::default(),
             tags: BTreeMap::new(),
             arms: BTreeMap::new(),
             lanes: lanes::built_in(),
@@ -152,6 +160,7 @@ impl Policy {
         self.selection.validate()?;
         self.health.validate()?;
         self.bandit.validate()?;
+        self.listen.validate()?;
         require(self.github.poll.get().as_millis() >= 100, "github.poll must be at least 100ms")?;
 
         let mut names: Vec<&ArmId> = self.arms.keys().collect();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::{ClaimAsk, Claimed};
-use crate::server::core::error::{Result, within};
+use crate::server::core::error::{Error, Result, within};
 use crate::server::core::names::{Key, SessionId};
 use crate::server::core::obstacle::Obstacle;
 use crate::server::core::{Fleet, limits};
@@ -97,8 +97,11 @@ impl Fleet {
             .any(|earlier| !needs_ours(&self.waiters.queue[earlier].0))
     }
 
-    pub(super) fn enqueue(&mut self, ask: ClaimAsk) -> Result<Claimed> {
+    pub(super) fn enqueue(&mut self, mut ask: ClaimAsk) -> Result<Claimed> {
         within(self.waiting() + 1, limits::WAITERS, "waiting claims")?;
+        if let Some(session) = self.sessions.by_id(&ask.session) {
+            ask.agent = session.agent().clone();
+        }
         let waiters = &mut self.waiters;
         waiters.last_ticket += 1;
         let (ticket, timeout) = (Ticket(waiters.last_ticket), self.now.monotonic + ask.wait.get());
@@ -124,7 +127,12 @@ impl Fleet {
                 }
             };
             let ask = self.waiters.remove(ticket).expect("it is queued");
-            let answer = self.try_claim(&ask);
+            let answer = match self.sessions.by_id(&ask.session) {
+                Some(session) if *session.agent() != ask.agent => Err(Error::Conflict(
+                    "another agent opened a session with this id while the claim waited".into(),
+                )),
+                _ => self.try_claim(&ask),
+            };
             self.waiters.answers.push((ticket, answer));
         }
     }
