@@ -7,3 +7,5 @@ pub mod client;
 pub mod proto;
 #[cfg(feature = "server")]
 pub mod server;
+#[cfg(feature = "server")]
+pub mod words;

@@ -9,6 +9,7 @@ pub mod core;
 pub mod github;
 mod leader;
 mod listen;
+pub mod metrics;
 pub mod panics;
 mod poller;
 mod remote;

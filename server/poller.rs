@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep_until};
 use super::core::Fleet;
 use super::core::gates::{Fact, Observation, Probe};
 use super::github::GitHub;
+use super::metrics;
 use super::writer::{Unavailable, Urgency, Writer};
 use crate::proto::CheckGatesResponse;
 
@@ -46,6 +47,7 @@ impl Poller {
     pub async fn check(&self, dry_run: bool) -> Result<CheckGatesResponse, Unavailable> {
         let Questions { probes, github, .. } = self.questions().await?;
         let answers: Vec<_> = github.observe(probes.into_iter().collect()).collect().await;
+        answers.iter().for_each(|(_, observation)| metrics::observation(observation));
         let errors = answers.iter().filter_map(|(probe, observation)| match &observation.fact {
             Fact::Unknown(cause) => Some(format!("{probe}: {cause}")),
             _ => None,
@@ -114,6 +116,7 @@ impl Poller {
 
     async fn deliver(&self, answers: Vec<(Probe, Observation)>) -> Result<(), Unavailable> {
         for (probe, observation) in &answers {
+            metrics::observation(observation);
             if let Fact::Unknown(cause) = &observation.fact {
                 tracing::debug!("no answer about {probe}: {cause}");
             }

@@ -17,6 +17,7 @@ use super::core::names::SessionId;
 use super::core::sessions::{EndCause, Ticket};
 use super::core::time::Now;
 use super::core::{Fleet, limits};
+use super::metrics;
 use super::store::{Store, StoreError};
 
 /// The longest that the writer sleeps. A store that can be lost needs to hear from it this often.
@@ -194,7 +195,8 @@ impl Inbox {
                     }
                 }
             }
-            store.commit(fleet.take_changes()).await?;
+            let changes = fleet.take_changes();
+            metrics::commit(changes.len(), store.commit(changes)).await?;
 
             replies.drain(..).for_each(|reply| reply());
             for (ticket, _) in fleet.take_answers() {
@@ -232,6 +234,7 @@ impl Drop for Inbox {
 
 fn log(event: &Event) {
     let Event { kind, subject, session, detail, .. } = event;
+    metrics::event(*kind);
     let session = session.as_ref().map(tracing::field::display);
     if kind.is_routine() {
         tracing::debug!(%subject, session, "{kind} {detail}");

@@ -1,7 +1,6 @@
 //! Everything that is printed. Results go to stdout and diagnostics to stderr.
 
 mod page;
-mod words;
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -10,8 +9,8 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+pub use fleetcoord::words::{count, decimal, length, or_dash, percent, progress, relative, tally};
 pub use page::Page;
-pub use words::{count, decimal, length, or_dash, percent, relative, tally};
 
 /// Writes to stdout. A reader that has left, as `head` does, is no error.
 pub fn print(text: &str) -> Result<()> {

@@ -1,11 +1,9 @@
 //! `tasks`, `claims` and `sessions`.
 
 use anyhow::Result;
-use fleetcoord::proto::{
-    ListClaimsRequest, ListSessionsRequest, ListTasksRequest, Outcome, Session, SessionState, Task,
-};
+use fleetcoord::proto::{ListClaimsRequest, ListSessionsRequest, ListTasksRequest, Task};
 
-use crate::output::{decimal, or_dash, relative};
+use crate::output::{decimal, or_dash, progress, relative};
 use crate::{Context, Exit};
 
 /// List the tasks, and why each is or is not on offer
@@ -107,15 +105,5 @@ impl Sessions {
         });
         cx.show(&sessions, |page| page.table(header, rows, "No sessions."))?;
         Ok(Exit::DONE)
-    }
-}
-
-/// `running`, `productive, done` or `lapsed, failed`.
-pub fn progress(session: &Session) -> String {
-    let done = if session.done { ", done" } else { "" };
-    match (session.state(), session.outcome()) {
-        (state, Outcome::Unspecified) => format!("{state}{done}"),
-        (SessionState::Reported, outcome) => format!("{outcome}{done}"),
-        (state, outcome) => format!("{state}, {outcome}{done}"),
     }
 }

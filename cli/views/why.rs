@@ -3,10 +3,9 @@
 use anyhow::Result;
 use fleetcoord::proto::{Session, WhyRequest, WhyResponse};
 
-use super::lists::progress;
 use crate::context::enclosing_session;
 use crate::exit::Usage;
-use crate::output::{Page, relative};
+use crate::output::{Page, progress, relative};
 use crate::select::standing;
 use crate::{Context, Exit, gates};
 

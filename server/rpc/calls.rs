@@ -12,8 +12,8 @@ use crate::server::core::names::{Grade, Invalid, Key};
 use crate::server::core::obstacle::Obstacle;
 use crate::server::core::select::{SelectAsk, Selected, Selection};
 use crate::server::core::sessions::{ClaimAsk, Claimed, EndCause, Report, Reported, Ticket};
-use crate::server::views;
 use crate::server::writer::{Urgency, Writer};
+use crate::server::{metrics, views};
 
 /// [`select`] for one caller. The server's own paths mean nothing on another host.
 pub fn select_for(
@@ -139,7 +139,7 @@ pub fn claim(
             (claimed, _) => Attempt::Answered(claim_response(fleet, claimed)),
         })
     });
-    async move {
+    metrics::request::<ClaimRequest, _>(async move {
         let (place, caller, again) = match first.await?? {
             Attempt::Answered(response) => return Ok(response),
             Attempt::Queued(place, caller, again) => (place, caller, again),
@@ -150,7 +150,7 @@ pub fn claim(
             try_claim(fleet, &caller, again).map(|claimed| claim_response(fleet, claimed))
         };
         Ok(place.1.call(Urgency::Vital, replay).await??)
-    }
+    })
 }
 
 fn try_claim(fleet: &mut Fleet, caller: &Caller, request: ClaimRequest) -> Result<Claimed> {

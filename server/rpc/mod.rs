@@ -26,9 +26,9 @@ use super::core::error::Error;
 use super::core::{Fleet, limits};
 use super::poller::Poller;
 use super::remote::Keyring;
-use super::views;
 use super::writer::Urgency::{self, Usual, Vital};
 use super::writer::{Unavailable, Writer};
+use super::{metrics, views};
 use crate::proto::fleet_service_server::FleetService;
 use crate::proto::*;
 
@@ -71,7 +71,7 @@ impl Service {
         H: FnOnce(&mut Fleet, Q) -> Result<A, Error> + Send + 'static,
     {
         let answer = self.writer.call(urgency, |fleet| handler(fleet, request));
-        async { Ok(answer.await??) }
+        metrics::request::<Q, _>(async { Ok(answer.await??) })
     }
 
     fn unary<Q, A, H>(
@@ -240,7 +240,8 @@ impl FleetService for Service {
     }
 
     async fn get_calm(&self, request: Request<GetCalmRequest>) -> Reply<GetCalmResponse> {
-        watch::calm(self, request.into_inner()).await.map(Response::new)
+        let calm = watch::calm(self, request.into_inner());
+        metrics::request::<GetCalmRequest, _>(calm).await.map(Response::new)
     }
 
     async fn watch_events(
@@ -251,7 +252,8 @@ impl FleetService for Service {
     }
 
     async fn check_gates(&self, request: Request<CheckGatesRequest>) -> Reply<CheckGatesResponse> {
-        Ok(Response::new(self.poller.check(request.get_ref().dry_run).await?))
+        let checked = self.poller.check(request.get_ref().dry_run).err_into();
+        metrics::request::<CheckGatesRequest, _>(checked).await.map(Response::new)
     }
 
     async fn reload(&self, request: Request<ReloadRequest>) -> Reply<ReloadResponse> {

@@ -1,10 +1,10 @@
-//! Numbers and times as people read them.
+//! Numbers and times as people read them, on the command line and on the dashboard.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::time::Duration;
 
-use fleetcoord::proto::Timestamp;
+use crate::proto::{Outcome, Session, SessionState, Timestamp};
 
 /// `in 5m`, `3h 20m ago` or `now`.
 pub fn relative(time: Timestamp) -> String {
@@ -50,6 +50,16 @@ pub fn tally(counts: &BTreeMap<String, u32>) -> Option<String> {
     let parts: Vec<_> =
         counts.iter().map(|(what, count)| format!("{count} {}", what.replace('_', " "))).collect();
     (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// `running`, `productive, done` or `lapsed, failed`.
+pub fn progress(session: &Session) -> String {
+    let done = if session.done { ", done" } else { "" };
+    match (session.state(), session.outcome()) {
+        (state, Outcome::Unspecified) => format!("{state}{done}"),
+        (SessionState::Reported, outcome) => format!("{outcome}{done}"),
+        (state, outcome) => format!("{state}, {outcome}{done}"),
+    }
 }
 
 pub fn decimal(value: f64) -> String {
