@@ -51,9 +51,9 @@ async fn the_disk_levels_off_under_churn_and_holds_no_unsynced_blobs() {
         store.commit(changes).await.unwrap();
         assert_eq!(fs::read_dir(home.path().join("store/blobs")).unwrap().count(), 0);
     }
-    let live: usize = workload.rows().iter().map(|row| row.value.len()).sum();
-    let size = fs::metadata(home.path().join("store/db")).unwrap().len() as usize;
-    assert!(size < 10 * live, "{size} bytes on disk for {live} live");
+    // No more than 4 MiB were ever live.
+    let size = fs::metadata(home.path().join("store/db")).unwrap().len();
+    assert!(size < 32 << 20, "{size} bytes on disk");
 }
 
 #[tokio::test]

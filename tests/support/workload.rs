@@ -34,9 +34,11 @@ impl Workload {
         }
         let size = self.rng.random_range(200..20_000);
         changes.insert(format!("events/{}", self.rng.random_range(0..8)), Some(self.value(size)));
-        if self.extreme && self.rng.random_ratio(1, 10) {
+        if self.extreme && self.rng.random_ratio(1, 8) {
             let key = format!("large/{}", self.rng.random_range(0..3));
-            changes.insert(format!("{key:k<LARGEST_KEY$}"), Some(self.value(LARGEST_VALUE)));
+            // As these come and go, the store grows and shrinks severalfold.
+            let value = self.rng.random_ratio(1, 2).then(|| self.value(LARGEST_VALUE));
+            changes.insert(format!("{key:k<LARGEST_KEY$}"), value);
         }
         for (key, value) in changes.clone() {
             match value {
