@@ -7,7 +7,6 @@ use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
 use crate::conformance::{delete, put, row};
-use crate::postgres::Cluster;
 use crate::relay::Relay;
 use crate::{fresh_location, location, open, refusal};
 
@@ -124,11 +123,27 @@ async fn a_restart_of_the_database_deposes_the_leader_and_a_standby_rides_it_out
 }
 
 #[tokio::test]
-async fn a_commit_outlasts_a_crash_of_a_database_that_commits_lazily_by_default() {
-    let cluster = Cluster::stopped();
-    cluster.configure("synchronous_commit = off\nwal_writer_delay = 10s");
-    cluster.start();
-    let location = location(&cluster.url());
+async fn commits_are_synchronous_whatever_the_default_of_the_database() {
+    let (location, cluster) = fresh_location();
+    open(&location).await.unwrap().close().await;
+    cluster.sql(
+        "ALTER TABLE fleetcoord_rows ADD mode text DEFAULT current_setting('synchronous_commit')",
+    );
+    for (default, used) in [("off", "on"), ("local", "on"), ("remote_apply", "remote_apply")] {
+        cluster.sql(&format!("ALTER DATABASE postgres SET synchronous_commit = {default}"));
+        let mut store = open(&location).await.unwrap();
+        store.commit(vec![put(default, "1")]).await.unwrap();
+        store.close().await;
+        assert_eq!(
+            cluster.sql(&format!("SELECT mode FROM fleetcoord_rows WHERE key = '{default}'")),
+            used
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_starts_after_a_crash_of_the_database_waits_and_finds_every_commit() {
+    let (location, cluster) = fresh_location();
     let mut store = open(&location).await.unwrap();
     store.commit(vec![put("t/a", "1")]).await.unwrap();
 

@@ -91,7 +91,7 @@ async fn a_killed_writer_loses_nothing_acknowledged_and_leaves_no_half_commit() 
 
 #[tokio::test]
 async fn a_write_that_finds_no_room_fails_its_commit_and_loses_nothing() {
-    for blocks in [300, 2500, 9000] {
+    for blocks in [300, 2500, 6000, 9000, 14_000] {
         let (_, home) = fresh_location();
         let (store, seed) = (home.path().join("store"), 4);
         let limit = format!(r#"trap '' XFSZ; ulimit -f {blocks}; exec "$@""#);
@@ -101,5 +101,14 @@ async fn a_write_that_finds_no_room_fails_its_commit_and_loses_nothing() {
         assert!(message.contains("free some space"), "{message}");
         assert!(writer.child.wait().unwrap().success());
         surviving_commits(&store, seed, writer.kill()).await.unwrap();
+
+        // What was written of the failed commit must not be taken for part of a later one.
+        let location = Location::Sled(store);
+        let mut store = open(&location).await.unwrap();
+        let rows = store.load().await.unwrap();
+        store.commit(rows.iter().map(|row| delete(&row.key)).collect()).await.unwrap();
+        store.commit(vec![put("t/a", "1")]).await.unwrap();
+        store.close().await;
+        assert_eq!(open(&location).await.unwrap().load().await.unwrap(), [row("t/a", "1")]);
     }
 }
