@@ -53,7 +53,7 @@ impl Leader {
         if let Some((directory, files)) = directory.zip(files) {
             fleet.bind_workspace(&directory.to_string_lossy(), options.moved)?;
             let (watched, changes) = files.await??;
-            log_broken(&changes);
+            log_faults(&changes);
             fleet.apply(now, |fleet| fleet.files_changed(changes));
             task_dir = Some(watched);
         }
@@ -103,7 +103,7 @@ async fn follow_files(task_dir: Option<TaskDir>, writer: Writer, poller: Arc<Pol
     let Some(mut task_dir) = task_dir else { return };
     loop {
         let changes = task_dir.changes().await;
-        log_broken(&changes);
+        log_faults(&changes);
         for chunk in changes.chunks(FILES_PER_COMMAND) {
             // The watcher will not say it again, so a change is never given up on.
             while let chunk = chunk.to_vec()
@@ -116,10 +116,16 @@ async fn follow_files(task_dir: Option<TaskDir>, writer: Writer, poller: Arc<Pol
     }
 }
 
-fn log_broken(changes: &[FileChange]) {
+fn log_faults(changes: &[FileChange]) {
     for change in changes {
-        if let FileChange::BrokenTask(file) | FileChange::BrokenIdea(file) = change {
-            tracing::warn!("cannot read {}", file.to_string().escape_debug());
+        match change {
+            FileChange::BrokenTask(file) | FileChange::BrokenIdea(file) => {
+                tracing::warn!("cannot read {}", file.to_string().escape_debug());
+            }
+            FileChange::Task(task) if !task.state.is_finished() => {
+                task.ignored.iter().for_each(|note| tracing::warn!("task {}: {note}", task.id));
+            }
+            _ => {}
         }
     }
 }

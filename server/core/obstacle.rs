@@ -163,6 +163,12 @@ impl Ending {
         obstacles.into_iter().map(Obstacle::ending).max().unwrap_or(Self::Never)
     }
 
+    /// When all of `obstacles` will be gone, if each has a time.
+    pub fn known_for<'a>(obstacles: impl IntoIterator<Item = &'a Obstacle>) -> Option<Timestamp> {
+        let times: Option<Vec<_>> = obstacles.into_iter().map(|it| it.ending().time()).collect();
+        times?.into_iter().max()
+    }
+
     pub fn time(self) -> Option<Timestamp> {
         match self {
             Self::At(time) => Some(time),

@@ -39,6 +39,7 @@ pub fn blank(id: &TaskId, path: &str, fingerprint: u64, modified: Timestamp) -> 
         assigned_to: None,
         also_claims: Vec::new(),
         body: String::new(),
+        ignored: Vec::new(),
     }
 }
 
@@ -46,7 +47,7 @@ pub fn blank(id: &TaskId, path: &str, fingerprint: u64, modified: Timestamp) -> 
 pub fn read(blank: Task, document: &Document, zone: &TimeZone) -> Result<Task, Fault> {
     let state = state(document)?;
     let mut holds = Holds::read(document, state)?;
-    let described = Described { document, path: &blank.path };
+    let mut described = Described { document, ignored: Vec::new() };
     let tags = described.tags();
     let pool = restriction(document, "pool", &mut holds, str::parse)?;
     let assigned_to = restriction(document, "assigned_to", &mut holds, assignee)?.flatten();
@@ -68,6 +69,7 @@ pub fn read(blank: Task, document: &Document, zone: &TimeZone) -> Result<Task, F
         assigned_to,
         also_claims,
         body: text::lines(document.body, limits::BODY_BYTES),
+        ignored: described.ignored,
         ..blank
     })
 }
@@ -96,14 +98,14 @@ pub fn state(document: &Document) -> Result<State, Fault> {
     })
 }
 
-/// The fields that cannot release a task wrongly. An odd value is logged and left out.
+/// The fields that cannot release a task wrongly. An odd value is left out, with a note.
 struct Described<'a> {
     document: &'a Document<'a>,
-    path: &'a str,
+    ignored: Vec<String>,
 }
 
 impl Described<'_> {
-    fn parsed<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, Invalid>) -> Option<T> {
+    fn parsed<T>(&mut self, name: &str, parse: impl Fn(&str) -> Result<T, Invalid>) -> Option<T> {
         let field = self.document.get(name)?;
         parse(&field.word()?).inspect_err(|why| self.warn(field, why)).ok()
     }
@@ -114,7 +116,7 @@ impl Described<'_> {
     }
 
     /// From a list, from `a, b` or from `#a #b`.
-    fn tags(&self) -> Vec<String> {
+    fn tags(&mut self) -> Vec<String> {
         let Some(field) = self.document.get("tags") else { return Vec::new() };
         let words: Vec<String> = field.value.items().iter().map(|item| item.word()).collect();
         let mut tags = Vec::new();
@@ -132,9 +134,9 @@ impl Described<'_> {
         tags
     }
 
-    fn warn(&self, field: &Field, why: impl Display) {
-        let (path, line, name) = (self.path, field.lines.start, &field.name);
-        tracing::warn!("{path}:{line}: ignoring `{name}`: {why}");
+    fn warn(&mut self, field: &Field, why: impl Display) {
+        let note = format!("`{}` on line {} is ignored: {why}", field.name, field.lines.start);
+        self.ignored.push(text::one_line(&note));
     }
 }
 

@@ -58,7 +58,7 @@ pub fn task(fleet: &Fleet, file: &std::result::Result<Entry, BrokenFile>, asker:
         status: obstacles.first().map_or("ready", Obstacle::label).into(),
         eligible: obstacles.is_empty(),
         why_not: obstacles.iter().map(Obstacle::to_string).collect(),
-        until: Ending::of_all(&obstacles).time().map(Into::into),
+        until: Ending::known_for(&obstacles).map(Into::into),
         ..Default::default()
     };
     let entry = match file {
@@ -114,8 +114,15 @@ pub fn gate(fleet: &Fleet, entry: &Entry) -> Option<Gate> {
     (!entry.clauses.is_empty() || !stale.is_empty()).then(|| Gate {
         task: entry.task.id.to_string(),
         title: entry.task.title.clone(),
-        class: class(entry.clauses.iter().map(Clause::class).max().unwrap_or(Class::Machine))
-            .into(),
+        class: class(
+            entry
+                .clauses
+                .iter()
+                .map(|clause| fleet.class_of(clause))
+                .max()
+                .unwrap_or(Class::Machine),
+        )
+        .into(),
         cleared: !entry.clauses.is_empty() && fleet.is_gate_cleared(entry),
         conditions: entry.clauses.iter().map(|clause| condition(fleet, entry, clause)).collect(),
         waiting_since: fleet.waiting_since(entry).map(Into::into),
@@ -133,7 +140,7 @@ fn condition(fleet: &Fleet, entry: &Entry, clause: &Clause) -> GateCondition {
     };
     GateCondition {
         text: clause.text(),
-        class: class(clause.class()).into(),
+        class: class(fleet.class_of(clause)).into(),
         verdict: verdict.into(),
         detail: judgement.detail,
         observed_at: judgement.observed_at.map(Into::into),

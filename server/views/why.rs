@@ -65,7 +65,7 @@ fn of_task(
     asker: &Asker,
 ) -> WhyResponse {
     let (task, entry) = (task(fleet, file, asker), file.as_ref().ok());
-    let (summary, reasons) = match entry.filter(|_| task.eligible) {
+    let (summary, mut reasons) = match entry.filter(|_| task.eligible) {
         Some(entry) => (
             format!("{} is on offer in Tier {}.", entry.key, fleet.task_tier(entry)),
             vec![fleet.task_score(entry).to_string()],
@@ -75,6 +75,7 @@ fn of_task(
             task.why_not.clone(),
         ),
     };
+    reasons.extend(entry.into_iter().flat_map(|entry| entry.task.ignored.clone()));
     WhyResponse {
         summary,
         reasons,
@@ -112,7 +113,7 @@ fn judged(key: &Key, obstacle: Option<Obstacle>, if_clear: &str) -> WhyResponse 
             if obstacle.is_none() { if_clear } else { "is not available" }
         ),
         eligible: Some(obstacle.is_none()),
-        until: Ending::of_all(&obstacle).time().map(Into::into),
+        until: Ending::known_for(&obstacle).map(Into::into),
         reasons: obstacle.iter().map(Obstacle::to_string).collect(),
         ..Default::default()
     }

@@ -122,6 +122,7 @@ impl Fleet {
                 self.judge_fact(&Probe::Checks(pr.clone()), |fact| match fact {
                     Fact::ChecksPassed => (true, "passed"),
                     Fact::ChecksNotPassed(how) => (false, how),
+                    Fact::Closed => (false, "closed without being merged"),
                     _ => (false, "not passed"),
                 })
             }

@@ -45,17 +45,19 @@ pub enum Class {
     Human,
 }
 
-impl Clause {
-    pub fn class(&self) -> Class {
-        match self {
-            Self::Machine(_) => Class::Machine,
-            Self::Unreadable { .. } => Class::Unreadable,
-            Self::Human { .. } => Class::Human,
+impl Fleet {
+    pub fn class_of(&self, clause: &Clause) -> Class {
+        match clause {
+            // A lone word such as `api-key` reads as a task's id, and may be no such thing.
+            Clause::Machine(Condition::TaskDone(id)) if self.tasks.file(id).is_none() => {
+                Class::Unreadable
+            }
+            Clause::Machine(_) => Class::Machine,
+            Clause::Unreadable { .. } => Class::Unreadable,
+            Clause::Human { .. } => Class::Human,
         }
     }
-}
 
-impl Fleet {
     pub(in crate::server::core) fn read_gate(&self, task: &Task) -> Vec<Clause> {
         if task.state == State::Waiting && task.blockers.is_empty() {
             return vec![Clause::Human {
@@ -77,17 +79,16 @@ impl Fleet {
 
     /// Judges one clause of a task's gate.
     pub fn judge_for(&self, entry: &Entry, clause: &Clause) -> Judgement {
-        match clause {
-            Clause::Machine(condition) => match self.judge(condition) {
-                judgement if judgement.is_cleared() || !self.is_latched(entry, condition) => {
-                    judgement
-                }
-                _ => Judgement::new(Verdict::Cleared, "cleared earlier"),
-            },
-            _ if self.gate_record(entry).is_some_and(|record| record.approved) => {
+        let is_approved = self.gate_record(entry).is_some_and(|record| record.approved);
+        match (self.judge_clause(clause), clause) {
+            (judgement, _) if judgement.is_cleared() => judgement,
+            (_, Clause::Machine(condition)) if self.is_latched(entry, condition) => {
+                Judgement::new(Verdict::Cleared, "cleared earlier")
+            }
+            _ if is_approved && self.class_of(clause) != Class::Machine => {
                 Judgement::new(Verdict::Cleared, "approved")
             }
-            _ => self.judge_clause(clause),
+            (judgement, _) => judgement,
         }
     }
 
@@ -133,6 +134,7 @@ impl Fleet {
         let mut cleared = true;
         for clause in &entry.clauses {
             cleared &= match clause {
+                _ if approved && self.class_of(clause) != Class::Machine => true,
                 Clause::Machine(condition) if condition.is_momentary() => false,
                 Clause::Machine(condition) if condition.latches() => {
                     if self.judge(condition).is_cleared() {
@@ -141,7 +143,7 @@ impl Fleet {
                     latched.contains(&condition.to_string())
                 }
                 Clause::Machine(condition) => self.judge(condition).is_cleared(),
-                _ => approved,
+                _ => false,
             };
         }
         let still_waiting = old.filter(|old| same.is_some() || !old.cleared);
@@ -153,7 +155,8 @@ impl Fleet {
     pub fn approve_gate(&mut self, task: &str) -> Result<TaskId> {
         let entry = self.tasks.get(task)?;
         let (id, key) = (entry.task.id.clone(), entry.key.clone());
-        let needs_a_person = entry.clauses.iter().any(|clause| clause.class() != Class::Machine);
+        let needs_a_person =
+            entry.clauses.iter().any(|clause| self.class_of(clause) != Class::Machine);
         let Some(record) = self.gate_record(entry).filter(|_| needs_a_person) else {
             return Err(Error::Conflict(format!(
                 "{id} waits for nothing that a person could approve; `why {id}` says what holds it"
@@ -232,7 +235,7 @@ impl Fleet {
     fn stale_probe(&self, condition: &Condition, probe: &Probe) -> Option<String> {
         let lasts = |since| after(since, LASTING_UNKNOWN) <= self.now.wall;
         match (&self.gates.observation(probe)?.fact, probe) {
-            (Fact::Closed, Probe::Pull(pr)) => {
+            (Fact::Closed, Probe::Pull(pr) | Probe::Checks(pr)) => {
                 Some(format!("PR {pr} was closed without being merged"))
             }
             (Fact::Unknown(cause), _) if self.gates.unknown_since(probe).is_some_and(lasts) => {

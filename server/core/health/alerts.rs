@@ -109,7 +109,7 @@ impl Fleet {
     fn noops(&self) -> Option<Finding> {
         let mix = self.mix();
         let limit = self.policy.health.noop_above
-            * if self.alerts().contains_key(NOOP_RATE) { 0.5 } else { 1.0 };
+            * if self.alerts().contains_key(NOOP_RATE) { 0.75 } else { 1.0 };
         (mix.sessions >= FEWEST_SESSIONS && mix.noop_rate() > limit).then(|| {
             let (percent, sessions) = (mix.noop_rate() * 100.0, mix.sessions);
             (NOOP_RATE.into(), format!("{percent:.0}% of the last {sessions} sessions did nothing"))

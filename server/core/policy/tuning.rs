@@ -186,7 +186,7 @@ impl Default for HealthPolicy {
             approach_margin: 0.02,
             drift_margin: 0.06,
             high_grade: 0.7,
-            noop_above: 0.2,
+            noop_above: 0.25,
             drought_after: Period::hours(1),
             lane_drought_after: Period::days(1),
             stale_after: Period::days(14),

@@ -50,6 +50,8 @@ pub struct Task {
     pub also_claims: Vec<Key>,
     /// The Markdown after the front matter, cut to `limits::BODY_BYTES`.
     pub body: String,
+    /// A sentence for each field that was left out for its odd value.
+    pub ignored: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
