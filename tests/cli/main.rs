@@ -1,5 +1,7 @@
 //! The command line and the client, through the real binary and a real server.
 
+#[path = "../support/github.rs"]
+mod github;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -8,6 +10,7 @@ mod claims;
 mod client;
 mod demo;
 mod examples;
+mod gates;
 mod network;
 mod operating;
 mod outages;

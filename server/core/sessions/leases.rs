@@ -15,8 +15,8 @@ use crate::server::core::time::{Period, after, between};
 use crate::server::core::{Fleet, limits};
 
 /// A wrapper stops its process at the maximum runtime by itself. It keeps the lease this much
-/// longer, so that the work is not granted again while that process is still dying.
-const TIME_TO_STOP: Duration = Duration::from_secs(120);
+/// longer, so that the work is not granted again while that process is dying or being graded.
+const TIME_TO_STOP: Duration = Duration::from_secs(360);
 
 /// The terms that a caller asks for. The policy fills in the rest.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
