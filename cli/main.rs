@@ -2,6 +2,7 @@
 //!
 //! A command is a `clap::Args` struct with a `run` method, and one line in [`Command`].
 
+mod backup;
 mod claim;
 mod completions;
 mod context;
@@ -18,6 +19,7 @@ mod select;
 mod serve;
 mod session;
 mod supply;
+mod transfer;
 mod views;
 
 use std::process::ExitCode;
@@ -92,6 +94,10 @@ commands! {
     Resume(operate::Resume),
     Cancel(operate::Cancel),
     Reopen(operate::Reopen),
+    Import(transfer::Import),
+    Export(transfer::Export),
+    Backup(backup::Backup),
+    Restore(backup::Restore),
     Completions(completions::Completions),
 }
 

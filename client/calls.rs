@@ -37,6 +37,9 @@ unary! {
     approve_gate(ApproveGateRequest) -> ApproveGateResponse;
     set_paused(SetPausedRequest) -> SetPausedResponse;
     reload(ReloadRequest) -> ReloadResponse;
+    import_sessions(ImportSessionsRequest) -> ImportSessionsResponse;
+    import_bandit(ImportBanditRequest) -> ImportBanditResponse;
+    export_bandit(ExportBanditRequest) -> ExportBanditResponse;
 }
 
 macro_rules! paged {
@@ -72,6 +75,7 @@ paged! {
     list_claims(ListClaimsRequest) -> claims: Claim;
     list_sessions(ListSessionsRequest) -> sessions: Session;
     list_cooldowns(ListCooldownsRequest) -> cooldowns: Cooldown;
+    export_sessions(ExportSessionsRequest) -> records: SessionRecord;
 }
 
 impl Client {

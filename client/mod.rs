@@ -19,6 +19,7 @@
 
 mod address;
 mod attach;
+mod backup;
 mod calls;
 mod connection;
 mod error;
@@ -30,6 +31,7 @@ mod reports;
 mod spool;
 
 pub use attach::{Attached, Losses};
+pub use backup::Backup;
 pub use connection::{Bearer, Client, Stub};
 pub use error::{Error, Result};
 pub use events::Events;

@@ -27,16 +27,7 @@ pub struct Socket {
 
 impl Socket {
     pub fn bind(home: &Home) -> Result<(Self, UnixListener)> {
-        home.create()?;
-        let (path, shown) = (home.socket(), home.path().display());
-        let lock = File::create(home.path().join("serve.lock"))
-            .with_context(|| format!("cannot write in {shown}"))?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                bail!("another server is running on {shown}: stop it, or use another --home")
-            }
-            locked => locked.with_context(|| format!("cannot lock {shown}"))?,
-        }
+        let (path, lock) = (home.socket(), lock_home(home)?);
         // With the lock held, a socket that is there was left by a server that died.
         _ = fs::remove_file(&path);
         let listener = UnixListener::bind(&path)
@@ -52,6 +43,20 @@ impl Socket {
 impl Drop for Socket {
     fn drop(&mut self) {
         _ = fs::remove_file(&self.path);
+    }
+}
+
+/// Creates the home, and keeps every server out of it while the file is open.
+pub fn lock_home(home: &Home) -> Result<File> {
+    home.create()?;
+    let shown = home.path().display();
+    let lock = File::create(home.path().join("serve.lock"))
+        .with_context(|| format!("cannot write in {shown}"))?;
+    match lock.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            bail!("another server is running on {shown}: stop it, or use another --home")
+        }
+        locked => locked.with_context(|| format!("cannot lock {shown}")).map(|()| lock),
     }
 }
 

@@ -13,6 +13,7 @@ pub mod metrics;
 pub mod panics;
 mod poller;
 mod remote;
+mod restore;
 pub mod rpc;
 mod serve;
 pub mod store;
@@ -20,4 +21,5 @@ pub mod taskdir;
 pub mod views;
 pub mod writer;
 
+pub use restore::{Restore, Restored};
 pub use serve::{Options, serve};

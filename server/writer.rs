@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::core::events::Event;
 use super::core::names::SessionId;
+use super::core::rows::Change;
 use super::core::sessions::{EndCause, Ticket};
 use super::core::time::Now;
 use super::core::{Fleet, limits};
@@ -58,6 +59,7 @@ pub struct Writer {
     jobs: mpsc::Sender<Job>,
     latest_event: watch::Sender<u64>,
     lost_leases: broadcast::Sender<LostLeases>,
+    commits: broadcast::Sender<Arc<[Change]>>,
     term: watch::Sender<CancellationToken>,
 }
 
@@ -71,7 +73,8 @@ pub struct Inbox {
 pub fn channel() -> (Writer, Inbox) {
     let (sender, jobs) = mpsc::channel(limits::QUEUED_REQUESTS);
     let (latest_event, lost_leases) = (watch::Sender::new(0), broadcast::Sender::new(256));
-    let writer = Writer { jobs: sender, latest_event, lost_leases, term: Default::default() };
+    let (commits, term) = (broadcast::Sender::new(256), Default::default());
+    let writer = Writer { jobs: sender, latest_event, lost_leases, commits, term };
     (writer.clone(), Inbox { jobs, writer, started: Instant::now() })
 }
 
@@ -121,6 +124,11 @@ impl Writer {
     /// Is cancelled when this server stops leading. On a standby it already is.
     pub fn term(&self) -> CancellationToken {
         self.term.borrow().clone()
+    }
+
+    /// The changes of each commit from now on. They come before that commit's replies.
+    pub fn commits(&self) -> broadcast::Receiver<Arc<[Change]>> {
+        self.commits.subscribe()
     }
 
     fn send(&self, urgency: Urgency, job: Job) -> Result<(), Unavailable> {
@@ -196,7 +204,9 @@ impl Inbox {
                 }
             }
             let changes = fleet.take_changes();
+            let copy = (self.writer.commits.receiver_count() > 0).then(|| changes[..].into());
             metrics::commit(changes.len(), store.commit(changes)).await?;
+            copy.map(|copy| self.writer.commits.send(copy));
 
             replies.drain(..).for_each(|reply| reply());
             for (ticket, _) in fleet.take_answers() {

@@ -49,6 +49,7 @@ pub enum Kind {
     Paused,
     Resumed,
     PolicyChanged,
+    Restored,
 }
 
 impl Kind {
@@ -65,7 +66,7 @@ impl fmt::Display for Kind {
     }
 }
 
-/// Cursors count events from 1, without gaps.
+/// Cursors count events without gaps: from 1, and after a restore from higher than before.
 #[derive(Debug, Default)]
 pub struct Events {
     /// The events of one commit share a row, under the cursor of the first.
@@ -85,6 +86,18 @@ impl Events {
         (self.rows.range(start..))
             .flat_map(|(first, events)| (*first..).zip(events))
             .skip_while(move |(position, _)| *position <= cursor)
+    }
+
+    /// Numbers the events afresh from just above `floor`, and tells by how much they moved.
+    pub(super) fn move_above(&mut self, floor: u64) -> u64 {
+        self.seal(u64::MAX);
+        let firsts = Vec::from_iter(self.rows.keys().copied());
+        let shift = firsts.first().map_or(0, |first| floor + 1 - first);
+        for first in firsts.iter().rev() {
+            let events = self.rows.remove(first).expect("it was just listed");
+            self.rows.insert(first + shift, events);
+        }
+        shift
     }
 
     /// Moves new events into rows, and drops the rows that lie wholly before the last `keep`.

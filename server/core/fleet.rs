@@ -16,10 +16,12 @@ use super::error::{Error, Result};
 use super::events::{Events, Kind};
 use super::gates::{Context, Gates};
 use super::health::Monitor;
+use super::imports::Ledger;
 use super::lanes::Lanes;
 use super::names::{Key, Token};
 use super::policy::Policy;
-use super::rows::{BadRow, Change, Row, Single, Stored};
+use super::restore::Restore;
+use super::rows::{BadRow, Change, Row, Single, Stored, is_default};
 use super::select::Histories;
 use super::sessions::{Sessions, Waiters};
 use super::tasks::Tasks;
@@ -42,6 +44,7 @@ pub struct Fleet {
     pub(super) breaker: Breaker,
     pub(super) monitor: Monitor,
     pub(super) events: Events,
+    pub(super) imports: Ledger,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,6 +56,8 @@ pub(super) struct Meta {
     pub workspace: Option<String>,
     /// Since when Select has found no work.
     pub idle_since: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub restore: Restore,
 }
 
 impl Fleet {
@@ -81,6 +86,7 @@ impl Fleet {
             breaker: Breaker::default(),
             monitor: Monitor::default(),
             events: Events::default(),
+            imports: Ledger::default(),
         };
         let mut tables = fleet.tables();
         for Row { key, value } in rows {
@@ -92,6 +98,7 @@ impl Fleet {
             .map_err(|cause| BadRow { key, cause })?;
         }
         fleet.cooldowns.index();
+        fleet.imports.index();
         fleet.resume_sessions();
         fleet.adopt_policy();
         Ok(fleet)
@@ -109,6 +116,9 @@ impl Fleet {
             ("events", &mut self.events.rows),
             ("fleet", &mut self.meta),
             ("idea", &mut self.lanes.ideas.progress),
+            ("import", &mut self.imports.pages),
+            ("import-lesson", &mut self.imports.lessons),
+            ("import-sum", &mut self.imports.unmatched),
             ("lane", &mut self.lanes.records),
             ("session", &mut self.sessions.rows),
             ("supply", &mut self.lanes.supplies),
@@ -116,6 +126,10 @@ impl Fleet {
             ("task", &mut self.tasks.records),
             ("transition", &mut self.histories.transitions),
         ]
+    }
+
+    pub fn table_names(&mut self) -> Vec<&'static str> {
+        self.tables().into_iter().map(|(name, _)| name).collect()
     }
 
     /// Runs a command or a query at `now`. What has come due happens before it, and what follows
@@ -160,11 +174,25 @@ impl Fleet {
 
     /// Every row, as the store holds them once the changes are committed.
     pub fn rows(&mut self) -> Vec<Row> {
-        let mut rows = Vec::new();
-        for (table, stored) in self.tables() {
-            stored.dump(table, &mut rows);
-        }
-        rows
+        self.rows_after(None, usize::MAX)
+    }
+
+    /// About `bytes` of the rows that follow the one with the key `last`, or none at the end.
+    pub fn rows_after(&mut self, last: Option<&str>, mut bytes: usize) -> Vec<Row> {
+        let last = last.and_then(|key| key.split_once('/'));
+        let tables = self.tables();
+        let is_past = |table| last.is_some_and(|(current, _)| current != table);
+        (tables.iter().skip_while(|(table, _)| is_past(*table)))
+            .flat_map(|(table, stored)| {
+                let name = last.filter(|(current, _)| current == table).map(|(_, name)| name);
+                stored.rows_after(table, name)
+            })
+            .take_while(|row| {
+                let has_room = bytes > 0;
+                bytes = bytes.saturating_sub(row.key.len() + row.value.len());
+                has_room
+            })
+            .collect()
     }
 
     pub fn now(&self) -> Now {

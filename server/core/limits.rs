@@ -52,6 +52,20 @@ pub const QUEUED_REQUESTS: usize = 32_768;
 /// Calls in flight on one stream. Past this, the stream is not read until some are answered.
 pub const CALLS_PER_STREAM: usize = 8192;
 pub const WATCHERS: usize = 256;
+/// Each holds a copy of the state in memory while it runs.
+pub const BACKUPS: usize = 4;
+
+// Imports.
+/// One line of session records, or a whole bandit state.
+pub const IMPORT_BYTES: u64 = 16 * 1024 * 1024;
+/// Records or arms in one request.
+pub const IMPORT_BATCH: usize = 1000;
+/// How many unreadable rows are named. All are counted.
+pub const IMPORT_PROBLEMS: usize = 20;
+/// Every imported record is remembered, so that none can count twice.
+pub const IMPORTED_RECORDS: usize = 1_000_000;
+/// The grades of one arm in a bandit state.
+pub const SUMMARY_GRADES: u64 = 1_000_000_000;
 
 // TCP.
 pub const BEARER_TOKENS: usize = 1024;

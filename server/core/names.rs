@@ -204,6 +204,11 @@ impl fmt::Display for Token {
 pub struct Grade(f64);
 
 impl Grade {
+    /// The grade closest to an estimate, which may have strayed out of range.
+    pub fn nearest(estimate: f64) -> Self {
+        Self(if estimate > 0.0 { estimate.min(1.0) } else { 0.0 })
+    }
+
     pub fn get(self) -> f64 {
         self.0
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Bound, Deref, DerefMut};
 use std::str::FromStr;
 
 use serde::Serialize;
@@ -23,6 +23,13 @@ pub struct Row {
 pub struct Change {
     pub key: String,
     pub value: Option<String>,
+}
+
+/// `rows` once `changes` have been made to them in order, sorted by key.
+pub fn apply(rows: Vec<Row>, changes: Vec<Change>) -> Vec<Row> {
+    let mut rows: BTreeMap<_, _> = rows.into_iter().map(|row| (row.key, Some(row.value))).collect();
+    rows.extend(changes.into_iter().map(|change| (change.key, change.value)));
+    rows.into_iter().filter_map(|(key, value)| Some(Row { key, value: value? })).collect()
 }
 
 /// A stored row that this version cannot read.
@@ -120,8 +127,11 @@ impl<V> DerefMut for Single<V> {
 pub trait Stored {
     fn load(&mut self, name: &str, value: &str) -> Result<(), String>;
     fn take_changes(&mut self, table: &str, changes: &mut Vec<Change>);
-    fn dump(&self, table: &str, rows: &mut Vec<Row>);
+    /// Its rows in an order of its own: all of them, or those after the one called `name`.
+    fn rows_after<'a>(&'a self, table: &'a str, name: Option<&str>) -> Rows<'a>;
 }
+
+type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
 
 fn encode(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored types have only string keys")
@@ -145,9 +155,11 @@ where
         }));
     }
 
-    fn dump(&self, table: &str, rows: &mut Vec<Row>) {
-        let row = |(key, value)| Row { key: format!("{table}/{key}"), value: encode(value) };
-        rows.extend(self.entries.iter().map(row));
+    fn rows_after<'a>(&'a self, table: &'a str, name: Option<&str>) -> Rows<'a> {
+        let last = name.map(|name| name.parse::<K>().ok().expect("a row's name can be loaded"));
+        let start = last.map_or(Bound::Unbounded, Bound::Excluded);
+        let row = move |(key, value)| Row { key: format!("{table}/{key}"), value: encode(value) };
+        Box::new(self.entries.range((start, Bound::Unbounded)).map(row))
     }
 }
 
@@ -164,10 +176,9 @@ impl<V: Default + PartialEq + Serialize + DeserializeOwned> Stored for Single<V>
         }
     }
 
-    fn dump(&self, table: &str, rows: &mut Vec<Row>) {
-        if self.value != V::default() {
-            rows.push(Row { key: format!("{table}/state"), value: encode(&self.value) });
-        }
+    fn rows_after<'a>(&'a self, table: &'a str, name: Option<&str>) -> Rows<'a> {
+        let row = || Row { key: format!("{table}/state"), value: encode(&self.value) };
+        Box::new((name.is_none() && self.value != V::default()).then(row).into_iter())
     }
 }
 

@@ -262,7 +262,7 @@ pub fn grade(fleet: &mut Fleet, request: GradeRequest) -> Result<GradeResponse> 
 pub fn check(fleet: &mut Fleet, request: CheckRequest) -> Result<CheckResponse> {
     let hold = fleet.sessions().holds().get(&request.key.parse::<Key>()?);
     Ok(CheckResponse {
-        held: hold.is_some_and(|hold| hold.token.0 == request.token),
+        held: hold.is_some_and(|hold| hold.token.0 == request.token && !fleet.is_void(hold.holder)),
         holder: hold.map(|hold| fleet.sessions()[hold.holder].name.to_string()),
         token: hold.map(|hold| hold.token.0),
     })

@@ -2,9 +2,11 @@
 //! in the writer.
 
 mod attach;
+mod backup;
 mod caller;
 pub mod calls;
 mod fields;
+mod imports;
 mod operations;
 mod reload;
 mod status;
@@ -40,6 +42,7 @@ pub struct Service {
     config: Arc<Config>,
     poller: Arc<Poller>,
     watchers: Arc<Semaphore>,
+    backups: Arc<Semaphore>,
     started_at: jiff::Timestamp,
     /// The TCP listener's, if there is one.
     keyring: Option<Arc<Keyring>>,
@@ -56,7 +59,8 @@ impl Service {
         let (watchers, started_at) =
             (Arc::new(Semaphore::new(limits::WATCHERS)), jiff::Timestamp::now());
         let (config, reloading) = (Arc::new(config), Arc::default());
-        Self { writer, config, poller, watchers, started_at, keyring, reloading }
+        let backups = Arc::new(Semaphore::new(limits::BACKUPS));
+        Self { writer, config, poller, watchers, backups, started_at, keyring, reloading }
     }
 
     fn call<Q, A, H>(
@@ -262,27 +266,33 @@ impl FleetService for Service {
 
     async fn import_sessions(
         &self,
-        _: Request<ImportSessionsRequest>,
+        request: Request<ImportSessionsRequest>,
     ) -> Reply<ImportSessionsResponse> {
-        Err(Status::unimplemented("ImportSessions"))
+        self.unary(Usual, request, imports::sessions).await
     }
 
-    async fn import_bandit(&self, _: Request<ImportBanditRequest>) -> Reply<ImportBanditResponse> {
-        Err(Status::unimplemented("ImportBandit"))
+    async fn import_bandit(
+        &self,
+        request: Request<ImportBanditRequest>,
+    ) -> Reply<ImportBanditResponse> {
+        self.unary(Usual, request, imports::bandit).await
     }
 
     async fn export_sessions(
         &self,
-        _: Request<ExportSessionsRequest>,
+        request: Request<ExportSessionsRequest>,
     ) -> Reply<ExportSessionsResponse> {
-        Err(Status::unimplemented("ExportSessions"))
+        self.unary(Usual, request, views::export_sessions).await
     }
 
-    async fn export_bandit(&self, _: Request<ExportBanditRequest>) -> Reply<ExportBanditResponse> {
-        Err(Status::unimplemented("ExportBandit"))
+    async fn export_bandit(
+        &self,
+        request: Request<ExportBanditRequest>,
+    ) -> Reply<ExportBanditResponse> {
+        self.unary(Usual, request, views::export_bandit).await
     }
 
     async fn backup(&self, _: Request<BackupRequest>) -> Reply<Self::BackupStream> {
-        Err(Status::unimplemented("Backup"))
+        Ok(Response::new(backup::stream(self).await?.boxed()))
     }
 }

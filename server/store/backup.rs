@@ -93,14 +93,17 @@ pub fn write(rows: &[Row], file: impl Write) -> Result<(), BackupError> {
     let header = Header { fleetcoord: Kind::Backup, format: FORMAT };
     checksum.update(write_line(&mut file, &header)?);
     for Row { key, value } in rows {
-        let value = serde_json::from_str::<&RawValue>(value)
-            .ok()
-            .filter(|raw| raw.get() == value && !value.contains('\n'))
-            .ok_or_else(|| BackupError::Unwritable(key.clone()))?;
+        let value = one_line_of_json(value).ok_or_else(|| BackupError::Unwritable(key.clone()))?;
         checksum.update(write_line(&mut file, &RowLine { key: key.into(), value })?);
     }
     write_line(&mut file, &Trailer { rows: rows.len(), sha256: hex(checksum) })?;
     Ok(file.flush()?)
+}
+
+/// A value as the file holds it, if it can.
+pub fn one_line_of_json(value: &str) -> Option<&RawValue> {
+    let raw = serde_json::from_str::<&RawValue>(value).ok();
+    raw.filter(|raw| raw.get() == value && !value.contains('\n'))
 }
 
 fn write_line(file: &mut impl Write, content: &impl Serialize) -> io::Result<Vec<u8>> {

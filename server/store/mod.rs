@@ -70,6 +70,14 @@ pub async fn open(location: &Location) -> Result<Box<dyn Store>, StoreError> {
     })
 }
 
+/// Every row of the store at `location`. It is refused while a server has the store.
+pub async fn read(location: &Location) -> Result<Vec<Row>, StoreError> {
+    match location {
+        Location::Sled(directory) => local::LocalStore::open(directory).await?.load().await,
+        Location::Postgres(database) => postgres::read(database).await,
+    }
+}
+
 /// Makes `rows` the whole of the store at `location`, even a damaged one, in one atomic step.
 /// It is refused while a server has the store.
 ///

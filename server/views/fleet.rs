@@ -113,8 +113,7 @@ fn heartbeat(fleet: &Fleet) -> Heartbeat {
 pub fn events(fleet: &Fleet, request: WatchEventsRequest) -> (WatchEventsResponse, u64, u64) {
     let latest = fleet.events().latest();
     let recent = request.last.map_or(0, |last| latest.saturating_sub(last.into()));
-    // A cursor from the future is from before a restore.
-    let after = request.after.unwrap_or(recent).min(latest);
+    let after = request.after.map_or(recent, |after| fleet.resume_cursor(after)).min(latest);
     let events: Vec<Event> = (fleet.events().after(after).take(PAGE))
         .map(|(cursor, event)| Event {
             cursor,

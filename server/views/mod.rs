@@ -3,6 +3,7 @@
 //! Views hold no rules. They run in the writer, so a long list is given a page at a time.
 
 mod arms;
+mod exports;
 mod fleet;
 mod lanes;
 mod sessions;
@@ -10,6 +11,7 @@ mod tasks;
 mod why;
 
 pub use arms::arms;
+pub use exports::{export_bandit, export_sessions};
 pub use fleet::{calm, events, health, status};
 pub use lanes::{supply, supply_of};
 pub use sessions::{claims, cooldown, cooldowns, outcome, session, sessions, state, work};

@@ -4,9 +4,12 @@
 mod conformance;
 mod connecting;
 mod leadership;
+mod moving;
 #[path = "../support/postgres.rs"]
 mod postgres;
 mod relay;
+#[path = "../support/mod.rs"]
+mod support;
 #[path = "../support/workload.rs"]
 mod workload;
 

@@ -74,7 +74,10 @@ impl Fleet {
     /// What was learned under a name that is now an alias belongs to its arm.
     pub(super) fn adopt_aliases(&mut self) {
         for (id, arm) in &self.policy.arms {
-            arm.aliases.iter().for_each(|alias| self.bandit.adopt(alias, id));
+            for alias in &arm.aliases {
+                self.bandit.adopt(alias, id);
+                self.imports.adopt(alias, id);
+            }
         }
     }
 }

@@ -13,6 +13,7 @@ mod normal;
 mod policy;
 mod record;
 mod standing;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod usage;
@@ -32,7 +33,7 @@ use self::usage::Usage;
 use super::names::{ArmId, Category, Grade};
 
 /// A grade can be corrected until the fleet has had this many more.
-const CORRECTABLE: u64 = 5000;
+pub const CORRECTABLE: u64 = 5000;
 /// What the arms share moves slowly, so it is refitted only once in this many grades.
 const REFIT_EVERY: u64 = 32;
 /// How many sessions the share that get a grade is measured over.
@@ -131,6 +132,11 @@ impl Bandit {
         Receipt { number: self.grades, expected }
     }
 
+    /// Whether a grade can still be corrected.
+    pub fn is_recent(&self, receipt: &Receipt) -> bool {
+        self.grades.checked_sub(receipt.number).is_some_and(|age| age < CORRECTABLE)
+    }
+
     /// Replaces a grade. Returns false, and changes nothing, if it is no longer recent.
     pub fn regrade(
         &mut self,
@@ -141,7 +147,7 @@ impl Bandit {
         old: Grade,
         new: Grade,
     ) -> bool {
-        let recent = self.grades.checked_sub(receipt.number).is_some_and(|age| age < CORRECTABLE);
+        let recent = self.is_recent(receipt);
         let Some(Arm { record, .. }) = self.arms.get_mut(arm).filter(|_| recent) else {
             return false;
         };

@@ -51,7 +51,7 @@ impl Normal {
         self.mean + z * self.var.sqrt()
     }
 
-    fn log_chance_below(self, x: f32) -> f64 {
+    pub fn log_chance_below(self, x: f32) -> f64 {
         let z = f64::from((x - self.mean) / self.var.sqrt());
         (libm::erfc(-z / SQRT_2) / 2.0).max(f64::MIN_POSITIVE).ln()
     }

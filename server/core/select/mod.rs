@@ -81,6 +81,7 @@ impl Fleet {
     /// Picks work and an arm for a session. A session is given work once, however often it asks.
     pub fn select(&mut self, id: &SessionId, ask: &SelectAsk) -> Result<Selected> {
         ask.lease.validate()?;
+        self.end_if_void(id);
         match self
             .sessions
             .by_id(id)

@@ -55,6 +55,7 @@ impl Fleet {
         }
         ask.keys.sort_unstable();
         ask.keys.dedup();
+        self.end_if_void(&ask.session);
 
         let may_wait = ask.wait > Period::default();
         if may_wait && self.must_queue(&ask) {
@@ -142,7 +143,7 @@ impl Fleet {
         self.sessions.add_claim(to, Claim { key, token, once, passed_on: false });
     }
 
-    pub(super) fn keys_of(&self, serial: Serial) -> Vec<Key> {
+    pub(in crate::server::core) fn keys_of(&self, serial: Serial) -> Vec<Key> {
         self.sessions[serial].claims.iter().map(|claim| claim.key.clone()).collect()
     }
 

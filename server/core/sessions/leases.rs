@@ -88,6 +88,7 @@ impl Fleet {
 
     /// Gives a live session its full TTL again. Returns the session, live or not, if it is known.
     pub fn renew(&mut self, id: &SessionId) -> Option<&Session> {
+        self.end_if_void(id);
         let serial = self.sessions.by_id(id)?.serial();
         self.extend_lease(serial);
         Some(&self.sessions[serial])
@@ -227,7 +228,7 @@ impl Fleet {
     }
 
     /// Ends a session without a word from its holder.
-    fn revoke(&mut self, serial: Serial, cause: EndCause) {
+    pub(in crate::server::core) fn revoke(&mut self, serial: Serial, cause: EndCause) {
         self.end_session(serial, cause, String::new());
         self.conclude_unreported(serial, cause);
     }

@@ -63,6 +63,13 @@ impl Sessions {
         self.ended_selections.iter().rev().map(|serial| &self[*serial])
     }
 
+    /// Once any ended session has been forgotten, the time before which selected ones may be.
+    pub fn complete_since(&self) -> Option<Timestamp> {
+        let kept = self.ended_selections.len() + self.ended_claims.len();
+        let oldest = self.ended_selections.front().filter(|_| self.last_end > kept as u64)?;
+        self[*oldest].end.map(|end| end.at)
+    }
+
     pub fn holds(&self) -> &BTreeMap<Key, Hold> {
         &self.holds
     }

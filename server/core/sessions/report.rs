@@ -111,6 +111,7 @@ impl Fleet {
         }
         if cause == EndCause::Lapsed
             && report.outcome.is_none()
+            && !self.is_void(serial)
             && let Some(arm) = session.granted_arm()
         {
             self.bandit.lapse(arm);

@@ -104,6 +104,17 @@ impl Drop for PostgresStore {
     }
 }
 
+/// Every row of `database`, unless a server leads.
+pub async fn read(database: &Database) -> Result<Vec<Row>, StoreError> {
+    let work = async {
+        let mut leader = Leader::new(election::win_for_restore(database).await?).await?;
+        let rows = leader.load().await?;
+        leader.resign().await;
+        Ok(rows)
+    };
+    work.await.map_err(|fault| without_a_server(fault, database))
+}
+
 /// Makes `rows` the only rows of `database`, in one commit.
 pub async fn replace(database: &Database, rows: Vec<Row>) -> Result<(), StoreError> {
     let work = async {
@@ -118,10 +129,15 @@ pub async fn replace(database: &Database, rows: Vec<Row>) -> Result<(), StoreErr
         leader.resign().await;
         Ok(())
     };
-    work.await.map_err(|fault| match fault {
+    work.await.map_err(|fault| without_a_server(fault, database))
+}
+
+/// For work that needs the database to itself, losing the lead means that a server is running.
+fn without_a_server(fault: Fault, database: &Database) -> StoreError {
+    match fault {
         Fault::Fenced => Fault::InUse.at(database),
         fault => fault.at(database),
-    })
+    }
 }
 
 struct Leader {
