@@ -44,7 +44,6 @@ enum Happening {
     Burst(u32),
     Ends(Box<Grant>, f64),
     Unblocked(Box<Draft>),
-    Rested(String),
 }
 
 struct Month<'a> {
@@ -57,7 +56,8 @@ struct Month<'a> {
     minute: u32,
     agenda: BTreeMap<u32, Vec<Happening>>,
     drafts: BTreeMap<String, Draft>,
-    ready: BTreeSet<String>,
+    /// The tasks that nothing holds, each with the minute at which its rest ends.
+    ready: BTreeMap<String, u32>,
     researched_at: BTreeMap<String, u32>,
     trail: Vec<String>,
     supplied_this_week: BTreeSet<String>,
@@ -74,7 +74,7 @@ pub fn run(config: &str, conditions: Conditions, seed: u64, tally: &mut Tally) {
         minute: 0,
         agenda: BTreeMap::new(),
         drafts: BTreeMap::new(),
-        ready: BTreeSet::new(),
+        ready: BTreeMap::new(),
         researched_at: BTreeMap::new(),
         trail: Vec::new(),
         supplied_this_week: BTreeSet::new(),
@@ -105,7 +105,6 @@ impl Month<'_> {
                 Happening::Burst(size) => (0..size).for_each(|_| self.session_starts()),
                 Happening::Ends(grant, value) => self.session_ends(&grant, value),
                 Happening::Unblocked(draft) => self.file_ready(*draft),
-                Happening::Rested(key) => _ = self.ready.insert(key),
             }
         }
         if (minute + 1).is_multiple_of(7 * DAY) {
@@ -161,7 +160,7 @@ impl Month<'_> {
         let key = format!("task:{}", draft.0.id);
         self.supplied_this_week.extend(draft.0.category.as_deref().map(String::from));
         self.world.write(draft.clone());
-        self.ready.insert(key.clone());
+        self.ready.insert(key.clone(), self.minute);
         self.drafts.insert(key, draft);
     }
 
@@ -184,7 +183,8 @@ impl Month<'_> {
     fn session_starts(&mut self) {
         let Ok(grant) = self.world.try_select(&bob()) else {
             self.tally.idle += 1;
-            self.tally.idle_with_work += u32::from(!self.ready.is_empty());
+            self.tally.idle_with_work +=
+                u32::from(self.ready.values().any(|from| *from <= self.minute));
             return;
         };
         self.ready.remove(grant.key());
@@ -221,7 +221,7 @@ impl Month<'_> {
         if let Some(draft) = self.drafts.get(grant.key()).cloned() {
             if self.luck.random_bool(0.3) {
                 self.world.write(draft.state(State::Active));
-                self.later(15, Happening::Rested(grant.key().into()));
+                self.ready.insert(grant.key().into(), self.minute + 15);
                 report = Report { done: None, ..report };
             }
         } else if grant.key() == "refill:research" {

@@ -195,3 +195,20 @@ fn fatigue_raises_one_alert_and_suspends_the_sequence_override_but_not_the_guard
     world.pass("1m");
     assert_eq!(world.events(Kind::AlertResolved), ["override_fatigue:bob"]);
 }
+
+#[test]
+fn under_a_deep_backlog_every_lane_gets_its_turn_even_one_that_needs_a_refill_first() {
+    let lanes = "[lanes.a]\nscore = 100\n[lanes.b]\nscore = 1\n[lanes.c]\nscore = 1\nsupply = true\nrefill = 'x'";
+    let config = format!("{lanes}\n[selection]\nmonotony_window = 2\nmonotony_above = 1");
+    let mut world = World::new(&config).with(backlog("code", 30, Priority::High));
+    let mut lane_work = Vec::new();
+    for _ in 0..15 {
+        let grant = world.select();
+        if grant.key() == "refill:c" {
+            world.run(|fleet| fleet.set_supply("c", &["topic".into()])).unwrap();
+        }
+        world.report(&grant.id, done());
+        lane_work.extend(grant.selection.overridden.then(|| grant.key().to_owned()));
+    }
+    assert_eq!(lane_work, ["lane:a", "lane:b", "refill:c", "c:topic", "lane:a"]);
+}

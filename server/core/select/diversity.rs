@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::history::Followers;
+use super::history::{Followers, History};
 use super::offers::Offer;
 use crate::server::core::Fleet;
 use crate::server::core::average::Average;
@@ -19,6 +19,7 @@ pub struct Variety<'a> {
     counts: BTreeMap<&'a Category, usize>,
     pub self_reviewed: bool,
     pub fatigued: bool,
+    history: Option<&'a History>,
     /// Two steps back, one step back and overall.
     followers: [Option<&'a Followers>; 3],
     lane_categories: Vec<&'a Category>,
@@ -63,6 +64,7 @@ impl Fleet {
             self_reviewed: latest(policy.self_review_within)
                 .any(|c| *c == policy.self_review_category),
             fatigued: history.is_some_and(|history| history.fatigued),
+            history,
             followers: self.histories.followers(agent, &self.histories.before_next(agent)),
             lane_categories: lanes.map(|lane| lane.category()).collect(),
         }
@@ -134,12 +136,20 @@ impl<'a> Variety<'a> {
         let others = offers.iter().filter(|offer| !offer.goes_last && !self.is_forbidden(offer));
         let changed = |by| move |offer| Pick { offer, changed_by: Some(by), is_fallback: false };
         if self.is_forbidden(best) {
-            let neglected =
-                |offer: &&Offer| offer.category.is_some_and(|category| self.count(category) == 0);
-            let way_out = others.clone().find(neglected).or_else(|| others.clone().next());
+            let way_out = self.most_neglected(others.clone()).or_else(|| others.clone().next());
             return way_out.map_or(Pick { is_fallback: true, ..kept }, changed(Override::Monotony));
         }
         self.better_in_sequence(best, others).map_or(kept, changed(Override::Sequence))
+    }
+
+    /// The best offer of the category that has gone longest without a session, so that each gets
+    /// its turn however deep the backlog is.
+    fn most_neglected<'o, 'f>(
+        &self,
+        offers: impl Iterator<Item = &'o Offer<'f>>,
+    ) -> Option<&'o Offer<'f>> {
+        let neglected = offers.filter(|offer| offer.serves().is_some_and(|it| self.count(it) == 0));
+        neglected.min_by_key(|offer| offer.serves().and_then(|it| self.history?.last_given.get(it)))
     }
 
     /// Work that history says will go clearly better than one more Tier 2 task of the streak.

@@ -30,6 +30,8 @@ pub struct History {
     /// The categories of its latest sessions, running ones too, oldest first.
     pub trail: VecDeque<Option<Category>>,
     selections: u64,
+    /// The number of each category's latest selection.
+    pub last_given: BTreeMap<Category, u64>,
     /// Which of the latest selections an override changed, by their number.
     overrides: VecDeque<u64>,
     pub fatigued: bool,
@@ -88,6 +90,11 @@ impl Histories {
         history.trail.drain(..history.trail.len().saturating_sub(policy.trail_length()));
 
         history.selections += 1;
+        history.last_given.extend(selection.category.clone().map(|it| (it, history.selections)));
+        if history.last_given.len() > limits::CATEGORIES {
+            let oldest = history.last_given.values().min().copied();
+            history.last_given.retain(|_, number| Some(*number) != oldest);
+        }
         history.overrides.extend(selection.overridden.then_some(history.selections));
         history.overrides.retain(|number| history.selections - number < policy.fatigue_window);
         let rate = history.overrides.len() as f64 / policy.fatigue_window as f64;

@@ -51,6 +51,14 @@ impl Offer<'_> {
         Rival { key: self.key.clone(), tier, score, category: self.category.cloned() }
     }
 
+    /// The category that it is, or that it makes possible by refilling a lane.
+    pub fn serves(&self) -> Option<&Category> {
+        match self.origin {
+            Origin::Task(_) => self.category,
+            Origin::Lane(lane, _) => Some(lane.category()),
+        }
+    }
+
     fn order(&self) -> impl Ord {
         (self.goes_last, self.tier, Reverse(self.score), self.waiting_since, &self.key)
     }
