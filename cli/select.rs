@@ -33,6 +33,9 @@ pub struct Selection {
     /// Choose an arm and no work
     #[arg(long)]
     arm_only: bool,
+    /// Choose work and no arm
+    #[arg(long, conflicts_with_all = ["arm_only", "arms"])]
+    work_only: bool,
     /// How long the lease lasts without a renewal
     #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
     ttl: Option<Period>,
@@ -56,6 +59,7 @@ impl Selection {
             pool: self.pool,
             task: self.task,
             arm_only: self.arm_only,
+            work_only: self.work_only,
             lease: Some(Lease { ttl, max_runtime, renewing: supervised, supervised }),
             peek: false,
         }

@@ -47,6 +47,7 @@ pub fn select(fleet: &mut Fleet, request: SelectRequest) -> Result<SelectRespons
         pool: fields::optional(request.pool.as_deref())?.unwrap_or_default(),
         task: request.task,
         arm_only: request.arm_only,
+        work_only: request.work_only,
         lease: fields::lease(request.lease)?,
     };
     let selected = if request.peek {

@@ -18,6 +18,7 @@ impl ArmPolicy {
 }
 
 /// The arms that a caller accepts, as they stand for one selection.
+#[derive(Default)]
 pub(super) struct Roster<'a> {
     arms: Vec<(&'a ArmId, &'a ArmPolicy, Option<Obstacle>)>,
 }

@@ -38,6 +38,7 @@ pub struct SelectAsk {
     pub pool: Pool,
     pub task: Option<String>,
     pub arm_only: bool,
+    pub work_only: bool,
     pub lease: LeaseAsk,
 }
 
@@ -120,8 +121,12 @@ impl Fleet {
         if ask.arm_only && ask.task.is_some() {
             return Err(Invalid("ask for a task or for an arm only, not both".into()).into());
         }
+        if ask.work_only && (ask.arm_only || !ask.arms.is_empty()) {
+            return Err(Invalid("ask for work only or for an arm, not both".into()).into());
+        }
         let only = ask.arms.iter().map(|name| self.policy.arm(name).cloned());
-        let roster = self.roster(&only.collect::<Result<Vec<ArmId>>>()?);
+        let only = only.collect::<Result<Vec<ArmId>>>()?;
+        let roster = if ask.work_only { Roster::default() } else { self.roster(&only) };
         let named = ask.task.as_deref().map(|id| self.tasks.get(id)).transpose()?;
 
         if let Some(entry) = named {
