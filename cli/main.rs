@@ -11,6 +11,7 @@ mod demo;
 mod exit;
 mod gates;
 mod init;
+mod mcp;
 mod operate;
 mod output;
 mod report;
@@ -98,6 +99,7 @@ commands! {
     Export(transfer::Export),
     Backup(backup::Backup),
     Restore(backup::Restore),
+    Mcp(mcp::Mcp),
     Completions(completions::Completions),
 }
 
