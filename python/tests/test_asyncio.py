@@ -1,0 +1,96 @@
+import asyncio
+import inspect
+from contextlib import aclosing
+
+import pytest
+from harness import PATIENCE, SHORT_TTL
+
+from fleetcoord import AsyncClient, AsyncSession, Client, Held, LeaseLost, Session
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+async def fleet(server):
+    async with AsyncClient() as client:
+        yield client
+
+
+@pytest.mark.parametrize(("blocking", "twin"), [(Client, AsyncClient), (Session, AsyncSession)])
+def test_both_clients_have_the_same_methods_and_parameters(blocking, twin):
+    def methods(kind):
+        public = inspect.getmembers(kind, inspect.isfunction)
+        return {name: inspect.signature(f).parameters for name, f in public if name[0] != "_"}
+
+    assert methods(blocking) == methods(twin)
+
+
+async def test_a_session_is_renewed_and_reports(server, fleet):
+    async with fleet.session(agent="bob", ttl=SHORT_TTL) as s:
+        await asyncio.to_thread(server.outlast_a_short_ttl)
+        await s.report("productive", reward=0.7, done=True)
+    assert (await fleet.tasks())[0].state == "done"
+
+
+async def test_a_cancelled_task_reports_with_no_outcome(fleet):
+    started = asyncio.Event()
+
+    async def work():
+        async with fleet.session():
+            started.set()
+            await asyncio.Event().wait()
+
+    task = asyncio.create_task(work())
+    await started.wait()
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    [ended] = await fleet.sessions()
+    assert (ended.state, ended.outcome) == ("reported", None)
+
+
+async def test_a_lost_lease_is_told_and_raised(fleet):
+    async def work():
+        async with fleet.claim("a", ttl="1h") as held:
+            await fleet.cancel(held.name)
+            assert (await held.wait_lost(PATIENCE)).cause == "cancelled"
+
+    with pytest.raises(LeaseLost):
+        await work()
+
+
+async def test_claims_exclude_each_other_and_leave_no_task_behind(fleet):
+    tasks, inside, tokens = asyncio.all_tasks(), [], []
+
+    async def work():
+        async with fleet.claim("lock", wait=PATIENCE) as held:
+            inside.append(held)
+            with pytest.raises(Held):
+                await fleet.acquire("lock")
+            assert inside == [held]
+            tokens.append(inside.pop().token)
+
+    await asyncio.gather(*(work() for _ in range(20)))
+    assert tokens == sorted(set(tokens))
+    assert asyncio.all_tasks() <= tasks
+
+
+async def test_following_events_outlasts_a_restart_and_misses_none(server, fleet):
+    await fleet.acquire("before")
+    async with aclosing(fleet.events(last=1, follow=True)) as feed:
+        assert (await anext(feed)).subject == "before"
+        await fleet.acquire("first")
+        assert (await anext(feed)).subject == "first"
+        server.kill()
+        server.start().cli("claim", "after")
+        async for event in feed:
+            if event.kind == "claimed":
+                break
+        assert event.subject == "after"
+
+
+async def test_a_blocking_client_can_be_used_beside_it(fleet, caplog):
+    with Client() as blocking:
+        for _ in range(100):
+            await asyncio.gather(fleet.status(), asyncio.to_thread(blocking.status))
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []
