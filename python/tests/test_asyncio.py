@@ -89,8 +89,7 @@ async def test_following_events_outlasts_a_restart_and_misses_none(server, fleet
         assert event.subject == "after"
 
 
-async def test_a_blocking_client_can_be_used_beside_it(fleet, caplog):
-    with Client() as blocking:
-        for _ in range(100):
-            await asyncio.gather(fleet.status(), asyncio.to_thread(blocking.status))
-    assert [record for record in caplog.records if record.levelname == "ERROR"] == []
+async def test_a_blocking_session_is_renewed_while_the_event_loop_is_blocked(server, fleet):
+    with Client() as blocking, blocking.claim("a", ttl=SHORT_TTL) as held:
+        server.outlast_a_short_ttl()
+        assert await fleet.check("a", held.token)

@@ -118,7 +118,7 @@ class Work:
     score: float
     """From 0 to 100, comparable within a tier."""
     file: str | None
-    """The task's or idea's file on the server."""
+    """The task's or idea's file. Over TCP, this and `lessons` are relative to `fleet.toml`."""
     lessons: list[str]
     """The lane's lesson files."""
 
@@ -630,6 +630,9 @@ class ReloadResponse:
     changed: bool
     """It differs from the policy that was in force."""
     file: str | None
+    standby: bool
+    """This server stands by. It has read its tokens again, and reads the policy when it takes
+    over."""
 
 
 @dataclass(frozen=True)

@@ -435,7 +435,7 @@ class FleetServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Reload(self, request, context):
-        """Reads the policy file again. A bad one changes nothing.
+        """Reads the policy file, the tokens and the certificate again. A bad one changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

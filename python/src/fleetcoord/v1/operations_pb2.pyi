@@ -114,11 +114,13 @@ class ReloadRequest(_message.Message):
     def __init__(self, check: bool = ...) -> None: ...
 
 class ReloadResponse(_message.Message):
-    __slots__ = ("policy", "changed", "file")
+    __slots__ = ("policy", "changed", "file", "standby")
     POLICY_FIELD_NUMBER: _ClassVar[int]
     CHANGED_FIELD_NUMBER: _ClassVar[int]
     FILE_FIELD_NUMBER: _ClassVar[int]
+    STANDBY_FIELD_NUMBER: _ClassVar[int]
     policy: str
     changed: bool
     file: str
-    def __init__(self, policy: _Optional[str] = ..., changed: bool = ..., file: _Optional[str] = ...) -> None: ...
+    standby: bool
+    def __init__(self, policy: _Optional[str] = ..., changed: bool = ..., file: _Optional[str] = ..., standby: bool = ...) -> None: ...
