@@ -22,6 +22,7 @@ mod session;
 mod supply;
 mod transfer;
 mod views;
+mod web;
 
 use std::process::ExitCode;
 

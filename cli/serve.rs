@@ -10,6 +10,7 @@ use fleetcoord::server::{self, Options};
 use tracing_subscriber::EnvFilter;
 
 use crate::init::POLICY_FILE;
+use crate::web::WebFlags;
 use crate::{Context, Exit};
 
 /// Run the server until SIGTERM; SIGHUP reloads its policy
@@ -35,6 +36,8 @@ pub struct Serve {
     /// This home's workspace has moved to the given task directory
     #[arg(long)]
     moved: bool,
+    #[command(flatten)]
+    web: WebFlags,
 }
 
 impl Serve {
@@ -51,6 +54,7 @@ impl Serve {
             home: Home::resolve(cx.home.clone())?,
             config: Config { file, tasks: self.tasks },
             listen: self.listen,
+            web: self.web.options(),
             store: self.store.filter(|url| !url.is_empty()),
             seed: self.seed,
             moved: self.moved,

@@ -15,10 +15,12 @@ mod poller;
 mod remote;
 mod restore;
 pub mod rpc;
+mod secret;
 mod serve;
 pub mod store;
 pub mod taskdir;
 pub mod views;
+pub mod web;
 pub mod writer;
 
 pub use restore::{Restore, Restored};

@@ -16,7 +16,7 @@ use super::poller::Poller;
 use super::remote::Listener;
 use super::rpc::Service;
 use super::store::{self, Location, StoreError};
-use super::writer;
+use super::{web, writer};
 use crate::client::Home;
 
 /// How long replies that are on their way get to leave when the server stops.
@@ -28,6 +28,7 @@ pub struct Options {
     pub config: Config,
     /// `HOST:PORT` to listen on, beside the socket.
     pub listen: Option<String>,
+    pub web: Option<web::Options>,
     /// A PostgreSQL URL. Without one, the store is sled in the home directory.
     pub store: Option<String>,
     pub seed: Option<u64>,
@@ -47,6 +48,9 @@ pub async fn serve(options: Options) -> Result<()> {
         Some(address) => Some(Listener::bind(address, &policy.listen).await?),
         None => None,
     };
+    if let Some(web) = &options.web {
+        web::start(web, writer.clone(), stop.clone())?;
+    }
     let keyring = remote.as_ref().map(Listener::keyring);
     let service = Service::new(writer.clone(), options.config.clone(), poller.clone(), keyring);
     handle_signals(service.clone(), stop.clone()).context("cannot handle signals")?;

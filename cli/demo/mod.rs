@@ -1,5 +1,6 @@
 //! `demo`: a real server and real client processes, with a crash in the middle.
 
+mod live;
 mod sandbox;
 mod tally;
 mod worker;
@@ -16,6 +17,7 @@ use tokio::time::timeout;
 
 use crate::output::{self, length};
 use crate::run::Signals;
+use crate::web::WebFlags;
 use crate::{Context, Exit};
 use sandbox::Sandbox;
 use tally::Tally;
@@ -28,13 +30,24 @@ const LONGEST: Duration = Duration::from_secs(180);
 
 /// Watch 43 sessions share a backlog through a crash of the server, in a temporary home
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  fleetcoord demo")]
-pub struct Demo {}
+#[command(after_help = "Examples:\n  fleetcoord demo\n  fleetcoord demo --web 8080\n\n\
+    With --web, a made-up fleet works on until Ctrl-C, to be watched on the dashboard.")]
+pub struct Demo {
+    #[command(flatten)]
+    web: WebFlags,
+}
 
 impl Demo {
     pub async fn run(self, cx: &Context) -> Result<Exit> {
         let mut signals = Signals::catch()?;
         let mut sandbox = Sandbox::new()?;
+        if let Some(flags) = self.web.arguments() {
+            let error = tokio::select! {
+                Err(error) = live::play(&mut sandbox, flags, cx) => Some(error),
+                () = signals.next_ending() => None,
+            };
+            return sandbox.close(error.map_or(Ok(Exit::DONE), Err)).await;
+        }
         let narrator = Narrator { silent: cx.json };
         let played = tokio::select! {
             played = timeout(LONGEST, play(&mut sandbox, narrator)) => {
@@ -42,9 +55,7 @@ impl Demo {
             }
             () = signals.next_ending() => Err(anyhow!("it was interrupted")),
         };
-        let log = sandbox.log_tail();
-        sandbox.kill_server().await?;
-        let tally = played.map_err(|error| anyhow!("the demo stopped: {error:#}\n{log}"))?;
+        let tally = sandbox.close(played).await?;
         cx.show(&tally, |page| {
             tally.describe(page);
             page.gap();

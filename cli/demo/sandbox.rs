@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{env, io};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use fleetcoord::client::{Client, Home, Options};
 use fleetcoord::proto::GetStatusRequest;
 use rustix::process::Signal;
@@ -40,6 +40,10 @@ impl Sandbox {
         Ok(Self { client, program: env::current_exe()?, config, server: None, dir })
     }
 
+    pub fn directory(&self) -> &Path {
+        self.dir.path()
+    }
+
     pub fn program(&self) -> &Path {
         &self.program
     }
@@ -58,7 +62,7 @@ impl Sandbox {
     }
 
     /// Returns once the server answers.
-    pub async fn start_server(&mut self, flags: &[&str]) -> Result<()> {
+    pub async fn start_server(&mut self, flags: &[OsString]) -> Result<()> {
         let mut command = self.command()?;
         command.arg("serve").arg("--config").arg(&self.config).args(flags);
         let server = self.server.insert(Group::spawn(command)?);
@@ -83,11 +87,18 @@ impl Sandbox {
         Ok(())
     }
 
-    /// The last lines that the server and the sessions wrote to stderr.
-    pub fn log_tail(&self) -> String {
-        let log = fs::read_to_string(self.log_file()).unwrap_or_default();
+    /// Stops the server. If the demo failed, its error gains the end of the log.
+    pub async fn close<T>(mut self, result: Result<T>) -> Result<T> {
+        let log = self.log();
+        self.kill_server().await?;
         let lines: Vec<_> = log.lines().collect();
-        lines[lines.len().saturating_sub(20)..].join("\n")
+        let tail = lines[lines.len().saturating_sub(20)..].join("\n");
+        result.map_err(|error| anyhow!("the demo stopped: {error:#}\n{tail}"))
+    }
+
+    /// What the server and the sessions wrote to stderr.
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.log_file()).unwrap_or_default()
     }
 
     fn log_file(&self) -> PathBuf {

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use jiff::{SignedDuration, Timestamp};
+
 const PARTS: [&str; 15] = [
     "api",
     "auth",
@@ -44,22 +46,47 @@ pub const READY_TASKS: usize = PARTS.len() * CHORES.len();
 
 /// Writes the workspace, and tells where its `fleet.toml` is.
 pub fn write(dir: &Path) -> io::Result<PathBuf> {
-    let tasks = dir.join("tasks");
-    fs::create_dir_all(&tasks)?;
-    let write_task = |id: &str, fields: String, title: &str| {
-        fs::write(tasks.join(format!("{id}.md")), format!("---\n{fields}\n---\n# {title}\n"))
-    };
+    fs::create_dir_all(dir.join("tasks"))?;
     for (part, priority) in PARTS.iter().zip(PRIORITIES.iter().cycle()) {
         for (verb, category, title) in CHORES {
             let fields = format!("state: todo\npriority: {priority}\ncategory: {category}");
-            write_task(&format!("{verb}-{part}"), fields, &format!("{title} the {part}"))?;
+            write_task(dir, &format!("{verb}-{part}"), fields, &format!("{title} the {part}"))?;
         }
     }
     for (id, blocker) in GATED {
         let fields = format!("state: waiting\npriority: urgent\nwaiting_for: {blocker}");
-        write_task(id, fields, &id.replace('-', " "))?;
+        write_task(dir, id, fields, &title_of(id))?;
     }
     let config = dir.join("fleet.toml");
     fs::write(&config, include_str!("fleet.toml"))?;
     Ok(config)
+}
+
+/// Gives a written workspace lanes, short periods and a gate of every kind.
+pub fn enliven(dir: &Path) -> io::Result<()> {
+    let soon = Timestamp::now() + SignedDuration::from_mins(3);
+    let blockers = [
+        ("move-to-new-runners", "the vendor to fix their arm64 image".into()),
+        ("compact-the-journal", "calm window open".into()),
+        ("publish-the-changelog", format!("recheck after {soon:.0}")),
+    ];
+    for (id, blocker) in blockers {
+        write_task(
+            dir,
+            id,
+            format!("state: waiting\ncategory: infrastructure\nwaiting_for: {blocker}"),
+            &title_of(id),
+        )?;
+    }
+    let dependent = "state: todo\nrequires: [rotate-keys]".into();
+    write_task(dir, "audit-key-use", dependent, "Audit the use of the new keys")?;
+    fs::write(dir.join("fleet.toml"), include_str!("live.toml"))
+}
+
+fn write_task(dir: &Path, id: &str, fields: String, title: &str) -> io::Result<()> {
+    fs::write(dir.join(format!("tasks/{id}.md")), format!("---\n{fields}\n---\n# {title}\n"))
+}
+
+fn title_of(id: &str) -> String {
+    id[..1].to_uppercase() + &id[1..].replace('-', " ")
 }

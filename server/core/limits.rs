@@ -76,6 +76,14 @@ pub const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// Calls in flight on one connection. Past this, the client holds back the rest.
 pub const STREAMS_PER_CONNECTION: u32 = 16_384;
 
+// The dashboard.
+pub const WEB_CONNECTIONS: usize = 256;
+/// A connection that sends no request for this long is closed.
+pub const WEB_IDLE: Duration = Duration::from_secs(10);
+pub const WEB_REQUEST_BYTES: usize = 64 * 1024;
+/// Of each kind of list.
+pub const WEB_CACHED_ANSWERS: usize = 32;
+
 // State that callers can grow.
 pub const KEYS_PER_SESSION: usize = 256;
 pub const LIVE_SESSIONS: usize = 50_000;

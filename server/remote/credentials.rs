@@ -8,15 +8,13 @@ use anyhow::{Context, Result, bail, ensure};
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use sha2::{Digest as _, Sha256};
-use subtle::ConstantTimeEq;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use crate::server::config::read_text;
-use crate::server::core::limits;
 use crate::server::core::names::Agent;
 use crate::server::core::policy::{ListenPolicy, Role, TokenPolicy};
+use crate::server::secret::Secret;
 
 /// What a listener accepts just now.
 pub struct Keyring {
@@ -33,19 +31,10 @@ pub struct Credentials {
 /// What one token allows. The token itself is not kept.
 #[derive(Clone)]
 pub struct Pass {
-    digest: Digest,
+    digest: Secret,
     pub role: Role,
     pub agent: Option<Agent>,
     pub revoked: CancellationToken,
-}
-
-/// Comparing digests takes the same time whatever a token's length.
-type Digest = [u128; 2];
-
-fn digest(token: &[u8]) -> Digest {
-    let bytes = Sha256::digest(token);
-    let (halves, _) = bytes.as_chunks();
-    [u128::from_ne_bytes(halves[0]), u128::from_ne_bytes(halves[1])]
 }
 
 impl Keyring {
@@ -77,9 +66,9 @@ impl Keyring {
 
     /// Compares with every token in constant time, and does not stop at a match.
     pub(super) fn pass_for(&self, token: &[u8]) -> Option<Pass> {
-        let (shown, current) = (digest(token), self.current());
+        let (shown, current) = (Secret::of(token), self.current());
         let keep_match = |found, pass: &Pass| {
-            if pass.digest.ct_eq(&shown).into() { Some(pass.clone()) } else { found }
+            if pass.digest == shown { Some(pass.clone()) } else { found }
         };
         current.passes.iter().fold(None, keep_match)
     }
@@ -111,7 +100,8 @@ impl Credentials {
         let mut passes: Vec<Pass> = Vec::new();
         for TokenPolicy { file, role, agent } in &policy.tokens {
             let shown = file.display();
-            let digest = token(file).with_context(|| format!("cannot use the token in {shown}"))?;
+            let digest =
+                Secret::read(file).with_context(|| format!("cannot use the token in {shown}"))?;
             if let Some(twin) = passes.iter().position(|pass| pass.digest == digest) {
                 let twin = policy.tokens[twin].file.display();
                 bail!("{twin} and {shown} hold the same token: give each entry its own");
@@ -121,19 +111,6 @@ impl Credentials {
         }
         Ok(Self { passes, tls })
     }
-}
-
-fn token(file: &Path) -> Result<Digest> {
-    let text = read_text(file)?;
-    let token = text.trim_start_matches('\u{feff}').trim();
-    let (shortest, longest) = limits::BEARER_TOKEN_BYTES.into_inner();
-    ensure!(
-        token.bytes().all(|byte| byte.is_ascii_graphic())
-            && limits::BEARER_TOKEN_BYTES.contains(&token.len()),
-        "it must be one word of {shortest} to {longest} ASCII characters; `openssl rand -hex 32` \
-         makes one"
-    );
-    Ok(digest(token.as_bytes()))
 }
 
 fn tls(cert_file: &Path, key_file: &Path) -> Result<TlsAcceptor> {

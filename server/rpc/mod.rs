@@ -261,7 +261,9 @@ impl FleetService for Service {
     }
 
     async fn reload(&self, request: Request<ReloadRequest>) -> Reply<ReloadResponse> {
-        self.reload_policy(request.get_ref().check).await.map(Response::new)
+        metrics::request::<ReloadRequest, _>(self.reload_policy(request.get_ref().check))
+            .await
+            .map(Response::new)
     }
 
     async fn import_sessions(

@@ -8,6 +8,7 @@ mod fleet;
 mod lanes;
 mod sessions;
 mod tasks;
+mod trends;
 mod why;
 
 pub use arms::arms;
@@ -15,7 +16,8 @@ pub use exports::{export_bandit, export_sessions};
 pub use fleet::{calm, events, health, status};
 pub use lanes::{supply, supply_of};
 pub use sessions::{claims, cooldown, cooldowns, outcome, session, sessions, state, work};
-pub use tasks::{gate, gates, task, tasks};
+pub use tasks::{gate, gates, task, tasks, tiers, waits_for};
+pub use trends::{ArmShares, arm_shares, ended};
 pub use why::why;
 
 /// How many items one page looks at.

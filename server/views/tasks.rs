@@ -1,5 +1,7 @@
 //! Tasks and their gates.
 
+use std::collections::BTreeMap;
+
 use super::{page, text};
 use crate::proto::*;
 use crate::server::core::Fleet;
@@ -49,6 +51,17 @@ pub fn tasks(fleet: &mut Fleet, request: ListTasksRequest) -> Result<ListTasksRe
     Ok(ListTasksResponse { tasks, next_page_token })
 }
 
+/// The unfinished tasks of Tiers 1 and 2, counted by status.
+pub fn tiers(fleet: &Fleet) -> BTreeMap<u8, BTreeMap<String, u32>> {
+    let tally = fleet.tally_tasks(&Asker::default());
+    let ready = tally.ready.into_iter().map(|(tier, count)| ((tier, "ready"), count));
+    let mut tiers = BTreeMap::from([(1, BTreeMap::new()), (2, BTreeMap::new())]);
+    for ((tier, status), count) in ready.chain(tally.skipped) {
+        tiers.entry(tier).or_default().insert(status.into(), count);
+    }
+    tiers
+}
+
 pub(super) fn asker(agent: Option<&str>, pool: Option<&str>) -> Result<Asker> {
     Ok(Asker { agent: optional(agent)?, pool: optional(pool)?, category: None })
 }
@@ -94,15 +107,17 @@ pub fn gates(fleet: &mut Fleet, request: ListGatesRequest) -> Result<ListGatesRe
     let ListGatesRequest { page_token, human, unreadable, stale } = request;
     let (gates, next_page_token) = page(fleet.tasks().after(&page_token), |_, file| {
         let gate = gate(fleet, file.as_ref().ok()?)?;
-        let waits_for = |class| {
-            gate.conditions.iter().any(|it| it.class() == class && it.verdict() != Verdict::Cleared)
-        };
-        let matches = (human && waits_for(GateClass::Human))
-            || (unreadable && waits_for(GateClass::Unreadable))
+        let matches = (human && waits_for(&gate, GateClass::Human))
+            || (unreadable && waits_for(&gate, GateClass::Unreadable))
             || (stale && !gate.stale.is_empty());
         (matches || !(human || unreadable || stale)).then_some(gate)
     });
     Ok(ListGatesResponse { gates, next_page_token })
+}
+
+/// Whether a condition of this class has yet to clear.
+pub fn waits_for(gate: &Gate, class: GateClass) -> bool {
+    gate.conditions.iter().any(|it| it.class() == class && it.verdict() != Verdict::Cleared)
 }
 
 /// An unfinished task's gate, if it has one or has a dependency that is stale.
