@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 
-use prometheus_client::encoding::text::encode;
+use prometheus_client::encoding::text::encode_registry;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
@@ -32,9 +32,19 @@ pub async fn scrape(source: &Source) -> String {
             gauges.gates(&gates);
         }
     }
+    prometheus_text(&gauges.0)
+}
+
+/// The library writes OpenMetrics, which promtool cannot check. For what is written here,
+/// Prometheus's own format differs only in describing a counter under its full name.
+fn prometheus_text(registry: &Registry) -> String {
     let mut text = String::new();
-    encode(&mut text, &gauges.0).expect("a string can be written to");
-    text
+    encode_registry(&mut text, registry).expect("a string can be written to");
+    let counters =
+        text.lines().filter_map(|it| it.strip_prefix("# TYPE ")?.strip_suffix(" counter"));
+    counters.fold(text.clone(), |text, name| {
+        text.replacen(&format!(" {name} "), &format!(" {name}_total "), 2)
+    })
 }
 
 struct Gauges(Registry);

@@ -48,7 +48,7 @@ pub struct Options {
 }
 
 /// Binds the listener, and serves it until `stop`.
-pub fn start(options: &Options, writer: Writer, stop: CancellationToken) -> Result<()> {
+pub fn start(options: &Options, writer: Writer, stop: CancellationToken) -> Result<SocketAddr> {
     let (host, address) = resolve(&options.address).with_context(|| {
         format!("--web {:?} is no address such as 127.0.0.1:8080", options.address)
     })?;
@@ -56,7 +56,13 @@ pub fn start(options: &Options, writer: Writer, stop: CancellationToken) -> Resu
     let listener = std::net::TcpListener::bind(address)
         .with_context(|| format!("cannot listen on {address}"))?;
     listener.set_nonblocking(true)?;
-    tracing::info!("{ANNOUNCEMENT}{}", url(listener.local_addr()?));
+    let address = listener.local_addr()?;
+    tracing::info!("{ANNOUNCEMENT}{}", url(address));
+    if !address.ip().to_canonical().is_loopback() {
+        tracing::warn!(
+            "the dashboard is plain HTTP: off a private network, put TLS in front of it"
+        );
+    }
 
     let router = routes::router(Source::new(writer, metrics::enable()), guard);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -67,7 +73,7 @@ pub fn start(options: &Options, writer: Writer, stop: CancellationToken) -> Resu
             tracing::error!("cannot serve the dashboard: {error}");
         }
     })?;
-    Ok(())
+    Ok(address)
 }
 
 /// The host as it was written, and the address that it stands for.

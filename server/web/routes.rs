@@ -17,7 +17,7 @@ use super::guard::{Guard, protect};
 use super::pages::*;
 use super::source::{Holdup, Part, Source, Trouble};
 
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const PROMETHEUS_TEXT: &str = "text/plain; version=0.0.4; charset=utf-8";
 
 type Shared = State<Arc<Source>>;
 type Drawn = Result<Response, Trouble>;
@@ -98,7 +98,7 @@ async fn why(State(source): Shared, Query(Question { subject }): Query<Question>
 }
 
 async fn metrics(State(source): Shared) -> impl IntoResponse {
-    ([(CONTENT_TYPE, OPEN_METRICS)], gauges::scrape(&source).await)
+    ([(CONTENT_TYPE, PROMETHEUS_TEXT)], gauges::scrape(&source).await)
 }
 
 impl IntoResponse for Trouble {
@@ -108,8 +108,8 @@ impl IntoResponse for Trouble {
             Self::Standby => (
                 unavailable,
                 "Standing by",
-                "another server has the store, and its dashboard shows the fleet. \
-                 This page will too, as soon as this server takes over",
+                "this server does not have the store. Open the dashboard of the one that has, \
+                 or stay: the fleet appears here as soon as this one takes over",
             ),
             Self::Overloaded => (
                 unavailable,
