@@ -117,7 +117,7 @@ fn without_a_fleet() -> (Site, writer::Inbox) {
 #[tokio::test]
 async fn a_standby_says_so_on_every_page_and_in_its_metrics() {
     let (site, mut inbox) = without_a_fleet();
-    tokio::spawn(async move { inbox.refuse_all().await });
+    tokio::spawn(async move { inbox.stand_by_until(std::future::pending::<()>()).await });
     let looking = spawn_blocking(move || {
         for path in PAGES {
             let reply = site.get(path);
