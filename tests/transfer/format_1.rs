@@ -117,7 +117,7 @@ fn serve_and_check(fleet: Fleet) {
     fleet.cli("events --after 0").expect(0).prints("task:finished");
 
     assert_eq!(fleet.import("bandit", &state())["taken"], 0);
-    let regraded = fleet.import("sessions", &records().replacen("0.25", "0.5", 1));
+    let regraded = fleet.import("sessions", &lines([record(0, 0.5), record(1, 0.25)]));
     assert_eq!([&regraded["taken"], &regraded["corrected"]], [0, 1]);
     fleet.cli("grade task 0.5").expect(0);
 
