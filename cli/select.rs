@@ -95,6 +95,7 @@ impl Select {
         if !self.peek && !self.env {
             self.selection.session = self.selection.session.or_else(enclosing_session);
         }
+        let is_new = self.selection.session.is_none();
         let request = SelectRequest { peek: self.peek, ..self.selection.into_request(false) };
         let reply = cx.client()?.select(request).await?;
         let exit = exit_for(&reply);
@@ -105,6 +106,10 @@ impl Select {
         } else if self.env {
             output::print(&exports(&reply)?)?;
         } else {
+            // The brief goes into a prompt, which is no place for a credential.
+            if let Some(session) = reply.session.as_ref().filter(|_| is_new) {
+                output::note(format_args!("to report, set FLEETCOORD_SESSION={session}"));
+            }
             output::print(&format!("{}\n", output::printable_lines(reply.brief.trim_end())))?;
         }
         Ok(exit)

@@ -222,13 +222,13 @@ impl Fleet {
         }
     }
 
-    /// A key as it is, or the key of the task that it is the id of.
+    /// A key as it is, or the key of the task or lane that it names.
     pub fn resolve_key(&self, key_or_task: Key) -> Key {
         match self.tasks.file(key_or_task.of_kind("task").unwrap_or(&key_or_task)) {
             _ if self.key_obstacle(&key_or_task).is_some() => key_or_task,
             Some(Ok(entry)) => entry.key.clone(),
             Some(Err(broken)) => Key::task(&broken.id),
-            None => key_or_task,
+            None => self.lane(&key_or_task).map_or(key_or_task, |lane| lane.key().clone()),
         }
     }
 
