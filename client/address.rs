@@ -39,7 +39,7 @@ impl Address {
         let tcp = |uri: &Uri| {
             Endpoint::from(uri.clone())
                 .connect_timeout(SILENCE)
-                .http2_keep_alive_interval(SILENCE)
+                .http2_keep_alive_interval(SILENCE / 2)
                 .keep_alive_timeout(SILENCE)
         };
         let endpoint = match self {

@@ -49,7 +49,6 @@ pub struct Client(Arc<Shared>);
 struct Shared {
     settings: Settings,
     endpoints: Vec<Endpoint>,
-    bearer: Bearer,
     stub: Mutex<Option<Stub>>,
 }
 
@@ -74,8 +73,8 @@ impl Client {
         let endpoints = (settings.addresses.iter())
             .map(|address| address.endpoint(|| settings.tls()))
             .collect::<Result<_>>()?;
-        let bearer = Bearer(settings.authorization()?);
-        Ok(Self(Arc::new(Shared { settings, endpoints, bearer, stub: Mutex::default() })))
+        settings.authorization()?;
+        Ok(Self(Arc::new(Shared { settings, endpoints, stub: Mutex::default() })))
     }
 
     /// Finds the server as the command line does with no flags.
@@ -116,12 +115,17 @@ impl Client {
         let started = Instant::now();
         let mut backoff = Backoff::default();
         let mut cut_off = None;
-        let mut warned = false;
+        let (mut warned, mut was_denied) = (false, false);
         loop {
             let wait = patience.wait.saturating_sub(started.elapsed());
             let once = async { attempt(self.ready().await?).await };
             let error = match timeout(wait.saturating_add(ANSWER), once).await {
                 Ok(Err(error)) if error.is_unreachable() => error,
+                // The token's file may have changed since the connection was made.
+                Ok(Err(Error::Denied(_))) if !std::mem::replace(&mut was_denied, true) => {
+                    self.disconnect();
+                    continue;
+                }
                 Ok(result) => return result,
                 Err(_) => {
                     self.disconnect();
@@ -184,12 +188,21 @@ impl Client {
             return self.dial(only).await;
         }
         let mut probes: FuturesUnordered<_> =
-            self.0.endpoints.iter().map(|endpoint| self.dial_leader(endpoint)).collect();
+            self.0.endpoints.iter().map(|endpoint| self.probe(endpoint)).collect();
+        // While a frozen server keeps the round open, a standby may take over.
+        let mut standbys = FuturesUnordered::new();
         let mut errors = Vec::new();
-        while let Some(probe) = probes.next().await {
-            match probe {
-                Ok(leader) => return Ok(leader),
-                Err(error) => errors.push(error),
+        loop {
+            tokio::select! {
+                Some(leader) = standbys.next() => return Ok(leader),
+                probe = probes.next() => match probe {
+                    Some(Ok(leader)) => return Ok(leader),
+                    Some(Err((error, standby))) => {
+                        errors.push(error);
+                        standbys.extend(standby.map(until_leading));
+                    }
+                    None => break,
+                },
             }
         }
         // A refusal says most, and a standby's answer means that a leader may be on its way.
@@ -198,18 +211,39 @@ impl Client {
         Err(errors.into_iter().min_by_key(rank).expect("there are several addresses"))
     }
 
-    async fn dial_leader(&self, endpoint: &Endpoint) -> Result<Stub> {
-        let mut stub = self.dial(endpoint).await?;
-        let probe = timeout(SILENCE, stub.get_calm(GetCalmRequest::default()));
-        probe.await.map_err(|_| silence(SILENCE))??;
-        Ok(stub)
+    /// The leader, or else why not, with the connection if it is worth asking again.
+    async fn probe(&self, endpoint: &Endpoint) -> Result<Stub, (Error, Option<Stub>)> {
+        let mut stub = self.dial(endpoint).await.map_err(|error| (error, None))?;
+        match confirm_leading(&mut stub).await {
+            Ok(()) => Ok(stub),
+            Err(error) if error.is_unreachable() => Err((error, Some(stub))),
+            Err(error) => Err((error, None)),
+        }
     }
 
     async fn dial(&self, endpoint: &Endpoint) -> Result<Stub> {
         let channel = (endpoint.connect().await)
             .map_err(|error| self.settings().no_server(root_cause(&error)))?;
-        Ok(FleetServiceClient::with_interceptor(channel, self.0.bearer.clone())
+        // Read for each connection, so that a session outlives the rotation of its token.
+        let bearer = Bearer(self.settings().authorization()?);
+        Ok(FleetServiceClient::with_interceptor(channel, bearer)
             .max_decoding_message_size(LARGEST_REPLY))
+    }
+}
+
+/// Any read will do: only the leader answers one.
+async fn confirm_leading(stub: &mut Stub) -> Result<()> {
+    let probe = timeout(SILENCE, stub.get_calm(GetCalmRequest::default()));
+    probe.await.map_err(|_| silence(SILENCE))??;
+    Ok(())
+}
+
+async fn until_leading(mut standby: Stub) -> Stub {
+    loop {
+        sleep(Backoff::LONGEST).await;
+        if confirm_leading(&mut standby).await.is_ok() {
+            return standby;
+        }
     }
 }
 

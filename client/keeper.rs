@@ -1,7 +1,7 @@
 //! Renews a lease in the background, and tells when it is lost.
 
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, mem};
 
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -13,8 +13,8 @@ use super::{Attached, Client, Losses, Result, Stub};
 use crate::proto::{RenewRequest, SessionState};
 
 const RENEWALS_PER_TTL: u32 = 4;
-/// Over TCP, the share of a TTL after which an unrenewed lease counts as lost. The rest is the
-/// holder's time to stop.
+/// The share of a TTL after which a lease that may be running out unseen counts as lost. The rest
+/// is the holder's time to stop.
 const TRUSTED_SHARE: f64 = 5.0 / 6.0;
 
 /// Keeps one session's lease until it is dropped.
@@ -29,7 +29,7 @@ pub struct Keeper {
 pub enum Loss {
     /// The server said that the session has ended.
     Ended(SessionState),
-    /// No renewal got through over TCP. From `expires` on, the work may be granted again.
+    /// No renewal got through in time. From `expires` on, the work may be granted again.
     CutOff { expires: Instant },
 }
 
@@ -51,7 +51,8 @@ impl Client {
     /// Renews a session now, and from then on in the background, through any restart.
     ///
     /// On a Unix socket an unreachable server grants nothing, so the lease stands. Over TCP the
-    /// server may only be cut off, so the lease counts as lost before it could run out there.
+    /// server may only be cut off, and a standby may have taken over from it, so in those cases
+    /// the lease counts as lost before it could run out.
     pub async fn keep(&self, session: &str) -> Result<Keeper> {
         let first = self.persist(Patience::default(), |stub| subscribe(stub, session)).await?;
         let (lost, loss) = watch::channel(first.standing.err());
@@ -91,6 +92,7 @@ struct Term {
     /// When it was sent. The server started the TTL no earlier.
     from: Instant,
     ttl: Duration,
+    has_standbys: bool,
 }
 
 type Standing = Result<Term, Loss>;
@@ -112,7 +114,9 @@ async fn renew(attached: &Attached, session: &str) -> Result<Standing> {
     let reply = attached.renew(RenewRequest { session: session.into() }).await?;
     let ttl = reply.ttl.and_then(|ttl| ttl.try_into().ok());
     Ok(match (reply.state(), ttl) {
-        (SessionState::Running, Some(ttl)) => Ok(Term { from, ttl }),
+        (SessionState::Running, Some(ttl)) => {
+            Ok(Term { from, ttl, has_standbys: reply.has_standbys })
+        }
         (state, _) => Err(Loss::Ended(state)),
     })
 }
@@ -127,8 +131,8 @@ struct Renewer {
 impl Renewer {
     async fn until_lost(&mut self) -> Loss {
         loop {
-            let Term { from, ttl } = self.term;
-            let standing = if self.client.settings().is_local() {
+            let Term { from, ttl, has_standbys } = self.term;
+            let standing = if self.client.settings().is_local() && !has_standbys {
                 self.next_standing().await
             } else {
                 let renewed = timeout_at(from + ttl.mul_f64(TRUSTED_SHARE), self.next_standing());
@@ -143,7 +147,7 @@ impl Renewer {
 
     /// Tries until the server answers.
     async fn next_standing(&mut self) -> Standing {
-        let mut backoff = Backoff::default();
+        let (mut backoff, mut warned) = (Backoff::default(), false);
         loop {
             let answer = match self.stream.take() {
                 Some(stream) => self.renew_when_due(stream).await,
@@ -154,8 +158,12 @@ impl Renewer {
                     self.stream = Some(stream);
                     return standing;
                 }
-                Err(_) => self.client.disconnect(),
+                Err(error) if !error.is_unreachable() && !mem::replace(&mut warned, true) => {
+                    self.client.warn(&format!("cannot renew the lease just now: {error}"));
+                }
+                Err(_) => {}
             }
+            self.client.disconnect();
             backoff.pause_at_most(self.term.ttl / RENEWALS_PER_TTL).await;
         }
     }

@@ -56,6 +56,8 @@ impl Client {
             match self.deliver(stub, spooled).await {
                 Ok(()) => {}
                 Err(error) if error.is_unreachable() => return Err(error),
+                // Agents may share a home. It waits for a call with its own agent's token.
+                Err(Error::Denied(_)) => {}
                 Err(error) => {
                     self.warn(&format!("kept reports still wait: {error}"));
                     break;

@@ -1,13 +1,14 @@
 //! One term as the server that has the store: loading the fleet, and the tasks that feed it.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use jiff::tz::TimeZone;
-use tokio::task::{JoinSet, spawn_blocking};
-use tokio::time::sleep;
+use tokio::task::{JoinHandle, JoinSet, spawn_blocking};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::core::Fleet;
@@ -17,7 +18,7 @@ use super::core::tasks::FileChange;
 use super::poller::Poller;
 use super::store::Store;
 use super::taskdir::{self, TaskDir};
-use super::writer::{Inbox, Urgency, Writer};
+use super::writer::{Inbox, TICK, Urgency, Writer};
 use super::{Options, rpc};
 use crate::client::{Spool, Spooled};
 
@@ -44,17 +45,27 @@ impl Leader {
             spawn_blocking(move || TaskDir::open(&directory, zone))
         });
         let seed = options.seed.unwrap_or_else(rand::random);
-        let mut fleet = Fleet::load(store.load().await?, policy, zone, seed, inbox.now()).context(
+        let (rows, now) = (store.load().await?, inbox.now());
+        let loading = spawn_blocking(move || Fleet::load(rows, policy, zone, seed, now));
+        let mut fleet = holding(store, loading).await?.context(
             "the store is damaged; put a backup in its place with `fleetcoord restore FILE`",
         )?;
-        let now = fleet.now();
 
         let mut task_dir = None;
         if let Some((directory, files)) = directory.zip(files) {
-            fleet.bind_workspace(&directory.to_string_lossy(), options.moved)?;
-            let (watched, changes) = files.await??;
+            // The hosts that share a database each have a checkout, wherever they keep it.
+            let is_other_checkout = options.store.is_some()
+                && fleet.workspace().and_then(|it| Path::new(it).file_name())
+                    == directory.file_name();
+            fleet
+                .bind_workspace(&directory.to_string_lossy(), options.moved || is_other_checkout)?;
+            let (watched, changes) = holding(store, files).await??;
             log_faults(&changes);
-            fleet.apply(now, |fleet| fleet.files_changed(changes));
+            let indexing = spawn_blocking(move || {
+                fleet.apply(now, |fleet| fleet.files_changed(changes));
+                fleet
+            });
+            fleet = holding(store, indexing).await?;
             task_dir = Some(watched);
         }
 
@@ -89,6 +100,17 @@ impl Leader {
         edges.spawn(write_back(writer.clone()));
         edges.spawn(poller.clone().run());
         Ok(inbox.run(&mut self.fleet, store, stop).await?)
+    }
+}
+
+/// Keeps the store through `work`. A large fleet would otherwise be deposed while it loads, on
+/// one server after another.
+async fn holding<T>(store: &mut dyn Store, mut work: JoinHandle<T>) -> Result<T> {
+    loop {
+        match timeout(TICK, &mut work).await {
+            Ok(result) => return Ok(result?),
+            Err(_) => store.commit(Vec::new()).await?,
+        }
     }
 }
 

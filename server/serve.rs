@@ -41,6 +41,7 @@ pub async fn serve(options: Options) -> Result<()> {
     let stop = CancellationToken::new();
     let mut policy = options.config.load()?;
     let location = Location::new(options.store.as_deref(), options.home.path())?;
+    let stands_by = !matches!(location, Location::Sled(_));
     let (writer, mut inbox) = writer::channel();
     let poller = Arc::new(Poller::new(writer.clone()));
     let (socket, listener) = Socket::bind(&options.home)?;
@@ -52,7 +53,8 @@ pub async fn serve(options: Options) -> Result<()> {
         web::start(web, writer.clone(), stop.clone())?;
     }
     let keyring = remote.as_ref().map(Listener::keyring);
-    let service = Service::new(writer.clone(), options.config.clone(), poller.clone(), keyring);
+    let service =
+        Service::new(writer.clone(), options.config.clone(), poller.clone(), keyring, stands_by);
     handle_signals(service.clone(), stop.clone()).context("cannot handle signals")?;
 
     // Requests wait in the inbox until the fleet is loaded, so a restart only looks slow.
@@ -64,7 +66,6 @@ pub async fn serve(options: Options) -> Result<()> {
     serving.spawn(listen::serve_unix(routes, listener, stop.clone()));
 
     let result = loop {
-        let stands_by = !matches!(location, Location::Sled(_));
         let opened = stop.run_until_cancelled(store::open(&location));
         let opened = if stands_by { inbox.stand_by_until(opened).await } else { opened.await };
         let mut store = match opened {

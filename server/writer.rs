@@ -22,7 +22,7 @@ use super::metrics;
 use super::store::{Store, StoreError};
 
 /// The longest that the writer sleeps. A store that can be lost needs to hear from it this often.
-const TICK: Duration = Duration::from_millis(250);
+pub(super) const TICK: Duration = Duration::from_millis(250);
 /// After a silence this long the process was stopped or starved, and no holder could have renewed.
 const STALL: Duration = Duration::from_millis(750);
 const LARGEST_BATCH: usize = 1024;

@@ -239,7 +239,8 @@ impl Fleet {
             Some(bound) if !has_moved => {
                 return Err(Error::Conflict(format!(
                     "this home belongs to the tasks in {bound}, not {directory}. If that workspace \
-                     has moved, serve once with --moved; for another workspace, use another --home"
+                     has moved, serve once with --moved; for another workspace, use another --home, \
+                     or with --store another database"
                 )));
             }
             _ => self.meta.workspace = Some(directory.into()),

@@ -77,10 +77,14 @@ impl hyper::service::Service<Request<Incoming>> for Guard {
     type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
 
     fn call(&self, mut request: Request<Incoming>) -> Self::Future {
-        let Pass { agent, revoked, .. } = match self.check(&request) {
+        let Pass { agent, mut revoked, .. } = match self.check(&request) {
             Ok(pass) => pass,
             Err(refusal) => return ready(Ok(refusal.into_http())).boxed(),
         };
+        if request.uri().path() == "/fleetcoord.v1.FleetService/Reload" {
+            // It may revoke its own token, and must still say how it went.
+            revoked = CancellationToken::new();
+        }
         request.headers_mut().remove(AUTHORIZATION);
         request.extensions_mut().insert(agent.map_or(Caller::Remote, Caller::Agent));
         let response = self.routes.clone().oneshot(request);

@@ -57,8 +57,7 @@ impl Attachment {
             }
             Some(Call::Renew(request)) => {
                 let session = Some(request.session.clone());
-                let reply = service.call(Vital, request, caller.confined(calls::renew));
-                answer(id, session, reply.map_ok(Reply::Renew))
+                answer(id, session, service.renewal(caller, request).map_ok(Reply::Renew))
             }
             Some(Call::Release(request)) => {
                 let reply = service.call(Vital, request, caller.confined(calls::release));

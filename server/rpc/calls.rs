@@ -209,7 +209,8 @@ pub fn renew(fleet: &mut Fleet, request: RenewRequest) -> Result<RenewResponse> 
     };
     let (serial, state) = (session.serial(), views::state(session.end.map(|end| end.cause)));
     let ttl = session.is_live().then(|| session.terms.ttl.get().into());
-    Ok(RenewResponse { state: state.into(), ttl, until: fleet.lease_ends(serial).map(Into::into) })
+    let until = fleet.lease_ends(serial).map(Into::into);
+    Ok(RenewResponse { state: state.into(), ttl, until, ..Default::default() })
 }
 
 pub fn release(fleet: &mut Fleet, request: ReleaseRequest) -> Result<ReleaseResponse> {

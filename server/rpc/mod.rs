@@ -47,6 +47,7 @@ pub struct Service {
     /// The TCP listener's, if there is one.
     keyring: Option<Arc<Keyring>>,
     reloading: Arc<Mutex<()>>,
+    has_standbys: bool,
 }
 
 impl Service {
@@ -55,12 +56,23 @@ impl Service {
         config: Config,
         poller: Arc<Poller>,
         keyring: Option<Arc<Keyring>>,
+        has_standbys: bool,
     ) -> Self {
         let (watchers, started_at) =
             (Arc::new(Semaphore::new(limits::WATCHERS)), jiff::Timestamp::now());
         let (config, reloading) = (Arc::new(config), Arc::default());
         let backups = Arc::new(Semaphore::new(limits::BACKUPS));
-        Self { writer, config, poller, watchers, backups, started_at, keyring, reloading }
+        Self {
+            writer,
+            config,
+            poller,
+            watchers,
+            backups,
+            started_at,
+            keyring,
+            reloading,
+            has_standbys,
+        }
     }
 
     fn call<Q, A, H>(
@@ -90,6 +102,16 @@ impl Service {
         H: FnOnce(&mut Fleet, Q) -> Result<A, Error> + Send + 'static,
     {
         self.call(urgency, request.into_inner(), handler).map_ok(Response::new)
+    }
+
+    fn renewal(
+        &self,
+        caller: Caller,
+        request: RenewRequest,
+    ) -> impl Future<Output = Result<RenewResponse, Status>> + use<> {
+        let has_standbys = self.has_standbys;
+        let reply = self.call(Vital, request, caller.confined(calls::renew));
+        reply.map_ok(move |reply| RenewResponse { has_standbys, ..reply })
     }
 
     /// A call that can name a session, which must be within its caller's reach.
@@ -140,7 +162,7 @@ impl FleetService for Service {
     }
 
     async fn renew(&self, request: Request<RenewRequest>) -> Reply<RenewResponse> {
-        self.on_session(Vital, request, calls::renew).await
+        self.renewal(Caller::of(&request), request.into_inner()).await.map(Response::new)
     }
 
     async fn release(&self, request: Request<ReleaseRequest>) -> Reply<ReleaseResponse> {

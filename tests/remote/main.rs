@@ -1,8 +1,12 @@
 //! `serve --listen` through the real binary, on loopback.
 
+mod listening;
+mod ownership;
 #[path = "../support/remote.rs"]
 mod remote;
 mod roles;
+mod rotation;
+mod running;
 #[path = "../support/mod.rs"]
 mod support;
 
