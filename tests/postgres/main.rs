@@ -1,13 +1,22 @@
-//! The PostgreSQL store, against real clusters. `.ci/postgres` runs this.
+//! The PostgreSQL store and standby servers, against real clusters. `.ci/postgres` runs this.
 
 #[path = "../support/store_conformance.rs"]
 mod conformance;
 mod connecting;
+mod failover;
+#[path = "../support/github.rs"]
+mod github;
+#[path = "../support/history.rs"]
+mod history;
 mod leadership;
 mod moving;
 #[path = "../support/postgres.rs"]
 mod postgres;
 mod relay;
+#[path = "../support/remote.rs"]
+mod remote;
+mod servers;
+mod standby;
 #[path = "../support/mod.rs"]
 mod support;
 #[path = "../support/workload.rs"]

@@ -9,7 +9,8 @@ use crate::{Away, remote};
 const CHILD: &str = "sh -c 'echo $$; until [ -e finish ]; do sleep 0.05; done'";
 
 fn fleet() -> Fleet {
-    remote::fleet("lanes = {}").with_task("fix-ci", "state: todo").started()
+    let fleet = remote::fleet("lanes = {}").with_task("fix-ci", "state: todo");
+    remote::on_lasting_port(fleet).started()
 }
 
 /// Returns once the child runs, with its process id.
@@ -17,13 +18,6 @@ fn start(fleet: &Fleet, flags: &str) -> (Process, String) {
     let run = fleet.spawn_as("bob", &format!("run {flags} -- {CHILD}"));
     let child = run.first_line();
     (run, child)
-}
-
-/// Has the next start of the server listen where this one did.
-fn killed(mut fleet: Fleet) -> Fleet {
-    let flags = format!("--listen {}", fleet.address().trim_start_matches("https://"));
-    fleet.kill();
-    fleet.with_serve_flags(&flags)
 }
 
 fn only_session(fleet: &Fleet) -> Value {
@@ -64,9 +58,9 @@ fn the_child_reaches_the_server_as_run_does_from_any_directory() {
 
 #[test]
 fn the_child_goes_on_through_a_restart() {
-    let fleet = fleet();
+    let mut fleet = fleet();
     let (run, _) = start(&fleet, "");
-    let fleet = killed(fleet).started();
+    fleet.restart();
     fleet.write("finish", "");
     run.wait().expect(0);
     assert_eq!(only_session(&fleet)["outcome"], "productive");
@@ -85,9 +79,9 @@ fn the_child_goes_on_through_a_rotation_of_its_token() {
 
 #[test]
 fn the_child_is_stopped_when_the_server_cannot_be_reached_and_the_report_waits() {
-    let fleet = fleet();
+    let mut fleet = fleet();
     let (run, child) = start(&fleet, "--ttl 3s");
-    let mut fleet = killed(fleet);
+    fleet.kill();
     run.wait().expect(77).says("could not be reached in time");
     assert!(!is_alive(&child));
 

@@ -1,6 +1,5 @@
 //! A PostgreSQL cluster of a test's own, in a temporary directory and on loopback.
 
-use std::net::TcpListener;
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -8,6 +7,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use tempfile::TempDir;
+use tokio::net::TcpSocket;
 
 pub const USER: &str = "fleet";
 pub const PASSWORD: &str = "open-sesame";
@@ -16,6 +16,8 @@ pub const PASSWORD: &str = "open-sesame";
 pub struct Cluster {
     directory: TempDir,
     port: u16,
+    /// Bound but not listening, which keeps other tests off the port while the cluster is down.
+    _reservation: TcpSocket,
     /// PostgreSQL refuses to run as root, so root runs it as this user and group.
     owner: Option<(u32, u32)>,
 }
@@ -32,8 +34,11 @@ impl Cluster {
     pub fn stopped() -> Self {
         let id = |flag| run(Command::new("id").args([flag, "postgres"])).parse().unwrap();
         let owner = rustix::process::geteuid().is_root().then(|| (id("-u"), id("-g")));
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let cluster = Self { directory: TempDir::new().unwrap(), port, owner };
+        let _reservation = TcpSocket::new_v4().unwrap();
+        _reservation.set_reuseaddr(true).unwrap();
+        _reservation.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+        let port = _reservation.local_addr().unwrap().port();
+        let cluster = Self { directory: TempDir::new().unwrap(), port, _reservation, owner };
         cluster.hand_over(cluster.directory.path());
         cluster.write("password", PASSWORD);
         let options = "-D data --no-sync --no-locale --auth=scram-sha-256 --pwfile=password";

@@ -5,6 +5,8 @@
 
 #![allow(dead_code, reason = "each test target uses a part")]
 
+use std::net::TcpListener;
+
 use fleetcoord::client::{Client, Options};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use tonic::Request;
@@ -28,6 +30,15 @@ pub fn fleet(config: &str) -> Fleet {
     }
     issue_certificate(&fleet);
     fleet.with_serve_flags("--listen 127.0.0.1:0")
+}
+
+/// Has each start of the server listen on one port. It is below those that the system hands out,
+/// so other tests do not take it while the server is down.
+pub fn on_lasting_port(fleet: Fleet) -> Fleet {
+    let address = until_some("a port is free", || {
+        TcpListener::bind(("127.0.0.1", rand::random_range(12_000..32_000))).ok()?.local_addr().ok()
+    });
+    fleet.with_serve_flags(&format!("--listen {address}"))
 }
 
 pub fn token(name: &str) -> String {

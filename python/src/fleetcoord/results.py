@@ -155,6 +155,9 @@ class RenewResponse:
     """Anything but RUNNING means that the lease is lost."""
     ttl: timedelta | None
     until: datetime | None
+    has_standbys: bool
+    """Another server can take over from this one. Even on a Unix socket, the lease can then run out
+    while this server is out of reach."""
 
 
 @dataclass(frozen=True)

@@ -233,14 +233,16 @@ class RenewRequest(_message.Message):
     def __init__(self, session: _Optional[str] = ...) -> None: ...
 
 class RenewResponse(_message.Message):
-    __slots__ = ("state", "ttl", "until")
+    __slots__ = ("state", "ttl", "until", "has_standbys")
     STATE_FIELD_NUMBER: _ClassVar[int]
     TTL_FIELD_NUMBER: _ClassVar[int]
     UNTIL_FIELD_NUMBER: _ClassVar[int]
+    HAS_STANDBYS_FIELD_NUMBER: _ClassVar[int]
     state: SessionState
     ttl: _duration_pb2.Duration
     until: _timestamp_pb2.Timestamp
-    def __init__(self, state: _Optional[_Union[SessionState, str]] = ..., ttl: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., until: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    has_standbys: bool
+    def __init__(self, state: _Optional[_Union[SessionState, str]] = ..., ttl: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., until: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., has_standbys: bool = ...) -> None: ...
 
 class ReleaseRequest(_message.Message):
     __slots__ = ("session", "keys", "cooldown")
