@@ -15,6 +15,10 @@ use super::{Error, Result};
 /// Over TCP, silence for this long means that the peer is frozen or cut off.
 pub(super) const SILENCE: Duration = Duration::from_secs(3);
 
+/// How long a server that has accepted a connection may take to get to it. Beginning again sooner
+/// would only add to its queue.
+pub(super) const HANDSHAKE: Duration = Duration::from_secs(10);
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Address {
     Socket(PathBuf),
@@ -47,7 +51,9 @@ impl Address {
                 check_socket_path(path).map_err(|error| Error::Setup(error.to_string()))?;
                 Endpoint::from_shared(format!("unix://{}", path.display()))
             }
-            Self::Tls(uri) => tcp(uri).tls_config(tls()?.domain_name(host(uri)).timeout(SILENCE)),
+            Self::Tls(uri) => {
+                tcp(uri).tls_config(tls()?.domain_name(host(uri)).timeout(2 * HANDSHAKE))
+            }
             Self::Loopback(uri) => Ok(tcp(uri)),
         };
         endpoint.map_err(|error| Error::Setup(format!("cannot use {self}: {}", root_cause(&error))))

@@ -12,7 +12,7 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Request, Response, Status};
 
-use super::address::SILENCE;
+use super::address::{HANDSHAKE, SILENCE};
 use super::error::root_cause;
 use super::options::Settings;
 use super::{Error, Home, Options, Result};
@@ -189,7 +189,7 @@ impl Client {
         }
         let mut probes: FuturesUnordered<_> =
             self.0.endpoints.iter().map(|endpoint| self.probe(endpoint)).collect();
-        // While a frozen server keeps the round open, a standby may take over.
+        // While a frozen server keeps the round open, another may take over.
         let mut standbys = FuturesUnordered::new();
         let mut errors = Vec::new();
         loop {
@@ -213,7 +213,8 @@ impl Client {
 
     /// The leader, or else why not, with the connection if it is worth asking again.
     async fn probe(&self, endpoint: &Endpoint) -> Result<Stub, (Error, Option<Stub>)> {
-        let mut stub = self.dial(endpoint).await.map_err(|error| (error, None))?;
+        let later = || self.stub_on(endpoint.connect_lazy()).ok();
+        let mut stub = self.dial(endpoint).await.map_err(|error| (error, later()))?;
         match confirm_leading(&mut stub).await {
             Ok(()) => Ok(stub),
             Err(error) if error.is_unreachable() => Err((error, Some(stub))),
@@ -222,8 +223,13 @@ impl Client {
     }
 
     async fn dial(&self, endpoint: &Endpoint) -> Result<Stub> {
-        let channel = (endpoint.connect().await)
-            .map_err(|error| self.settings().no_server(root_cause(&error)))?;
+        // A server that is slow to shake hands is there all the same, and worth trying again.
+        let connected =
+            timeout(HANDSHAKE, endpoint.connect()).await.map_err(|_| silence(HANDSHAKE))?;
+        self.stub_on(connected.map_err(|error| self.settings().no_server(root_cause(&error)))?)
+    }
+
+    fn stub_on(&self, channel: Channel) -> Result<Stub> {
         // Read for each connection, so that a session outlives the rotation of its token.
         let bearer = Bearer(self.settings().authorization()?);
         Ok(FleetServiceClient::with_interceptor(channel, bearer)

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod guard;
+mod handshake;
 mod roles;
 
 use std::collections::VecDeque;
@@ -24,6 +25,7 @@ use tonic::service::Routes;
 
 pub use self::credentials::{Credentials, Keyring};
 use self::guard::Guard;
+use self::handshake::handshake;
 use super::core::limits;
 use super::core::policy::ListenPolicy;
 
@@ -137,7 +139,7 @@ async fn connection(stream: TcpStream, guard: Guard, stop: CancellationToken) {
     let mut served = pin!(async {
         stream.set_nodelay(true)?;
         match guard.keyring().tls() {
-            Some(tls) => speak(tls.accept(stream).await?, guard, ending).await,
+            Some(tls) => speak(handshake(tls, stream).await?, guard, ending).await,
             None => speak(stream, guard, ending).await,
         }
     });

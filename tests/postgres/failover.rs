@@ -10,7 +10,7 @@ use fleetcoord::proto::{GetStatusRequest, Outcome, SessionState};
 use crate::history::{POLICY, TASKS, Workload};
 use crate::remote;
 use crate::servers::Servers;
-use crate::support::{Fleet, Process, Signal};
+use crate::support::{Fleet, Process, Signal, until};
 
 const RUNS: usize = 43;
 const FAILOVERS: usize = 20;
@@ -53,8 +53,8 @@ impl Runs {
     #[track_caller]
     fn assert_undisturbed(&mut self) {
         for run in &mut self.working {
-            assert_eq!(run.first_line(), "started");
-            assert!(run.is_running(), "a child was stopped: {}", run.stderr());
+            until("its child starts", || !run.stdout().is_empty() || !run.is_running());
+            assert!(run.is_running(), "a session ended early: {}", run.stderr());
         }
         for run in self.finishing.drain(..) {
             run.wait().expect(0);

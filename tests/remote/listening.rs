@@ -129,7 +129,7 @@ async fn connections_that_show_no_token_are_closed_and_keep_nobody_out() {
     let mut newcomer = FleetServiceClient::new(remote::channel(&fleet, &address).await);
     newcomer.get_status(remote::signed("read", GetStatusRequest {})).await.unwrap();
 
-    // Those before the newcomer had to make room for it, and the rest run out of time.
+    // The oldest had to make room for the newcomer, and the rest run out of time.
     for mut oldest in &idle[..50] {
         oldest.set_nonblocking(true).unwrap();
         assert_eq!(oldest.read(&mut [0]).unwrap(), 0);
