@@ -59,6 +59,17 @@ def test_a_wrong_token_and_too_low_a_role_are_denied(remote):
         fleet.status()
 
 
+def test_a_session_outlives_the_rotation_of_its_token(remote):
+    with Client() as fleet, fleet.session(ttl=SHORT_TTL) as s:
+        token = secrets.token_hex(32)
+        for file in ("client.token", "agent.token"):
+            (remote.workspace / file).write_text(token)
+        remote.cli("reload")
+        remote.outlast_a_short_ttl()
+        s.report(outcome="productive", done=True)
+    assert remote.cli("tasks")[0]["state"] == "done"
+
+
 def test_a_certificate_from_another_authority_is_not_trusted(remote):
     trustme.CA().cert_pem.write_to_path(remote.workspace / "ca.pem")
     with Client() as fleet, pytest.raises(NoServer, match="CERTIFICATE_VERIFY_FAILED"):

@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError, Message
 from ._link import ANSWER, SILENCE, Link
 from ._settings import Address, Settings
 from ._spool import Spool
-from .errors import FleetError, InvalidRequest, NoAnswer, NoServer, Refused, Unreachable
+from .errors import Denied, FleetError, InvalidRequest, NoAnswer, NoServer, Refused, Unreachable
 from .v1.sessions_pb2 import ReportRequest, ReportResponse
 from .v1.views_pb2 import GetCalmRequest
 
@@ -80,11 +80,17 @@ class Connection:
         waits_until = monotonic() + wait
         backoff = Backoff()
         cut_off: float | None = None
+        was_denied = False
         while True:
             began = monotonic()
             try:
                 async with self.link() as link:
                     return await attempt(link)
+            except Denied:
+                # The token's file may have changed since the connection was made.
+                if was_denied:
+                    raise
+                was_denied = True
             except Unreachable as error:
                 now = monotonic()
                 if now - max(began, waits_until) >= ANSWER:
@@ -108,7 +114,7 @@ class Connection:
         try:
             await self._deliver_spool(link)
             yield link
-        except Unreachable:
+        except (Unreachable, Denied):
             if self._leader is link:
                 self._leader = None
             raise
@@ -186,7 +192,8 @@ class Connection:
         """Fails only if the server goes away. Other trouble must not fail the caller's request."""
         try:
             for file in self._spool.pending():
-                with suppress(FileNotFoundError):
+                # Agents may share a home. A report waits for a call with its own agent's token.
+                with suppress(FileNotFoundError, Denied):
                     await self._deliver(link, file)
         except Unreachable:
             raise

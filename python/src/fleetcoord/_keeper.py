@@ -29,7 +29,8 @@ def loss(state: int) -> LeaseLost:
 
 class Keeper:
     """On a Unix socket an unreachable server grants nothing, so the lease stands. Over TCP the
-    server may only be cut off, so the lease counts as lost before it could run out there."""
+    server may only be cut off, and a standby may have taken over from it, so in those cases the
+    lease counts as lost before it could run out."""
 
     def __init__(
         self, connection: Connection, session: str, on_lost: Callable[[LeaseLost], None]
@@ -45,9 +46,10 @@ class Keeper:
     async def start(self) -> None:
         """Renews now, and from then on in the background."""
         sent = monotonic()
-        self._accept(await self._connection.call(RenewRequest(session=self._session)), sent)
+        renewal = await self._connection.call(RenewRequest(session=self._session))
+        self._accept(renewal, sent)
         self._tasks.append(asyncio.create_task(self._renew_until_lost()))
-        if not self._connection.settings.is_local:
+        if renewal.has_standbys or not self._connection.settings.is_local:
             self._tasks.append(asyncio.create_task(self._watch_for_cut_off()))
 
     async def stop(self) -> None:

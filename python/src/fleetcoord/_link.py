@@ -73,6 +73,8 @@ def translated() -> Iterator[None]:
 
 class Link:
     def __init__(self, address: Address, settings: Settings) -> None:
+        # Read for each connection, so that a session outlives the rotation of its token.
+        self._metadata = settings.authorization()
         if address.tls and settings.credentials:
             channel = grpc.aio.secure_channel(address.target, settings.credentials, _TCP_OPTIONS)
         else:
@@ -100,7 +102,7 @@ class Link:
 
     def start(self, rpc: str, *request: Message, timeout: float | None = None) -> Any:
         """grpcio's own call object."""
-        return getattr(self._stub, rpc)(*request, metadata=self._settings.metadata, timeout=timeout)
+        return getattr(self._stub, rpc)(*request, metadata=self._metadata, timeout=timeout)
 
     async def call(self, request: Message, limit: float | None = ANSWER) -> Any:
         """Makes the unary call that the request's type is named after."""

@@ -92,7 +92,7 @@ class Settings:
         self.addresses = addresses or [Address.of_socket(self.home / SOCKET_NAME)]
         self._token_file = _path(token_file, "TOKEN_FILE")
         self._ca_file = _path(ca_file, "CA_FILE")
-        self.metadata = self._authorization()
+        self.authorization()
         self.credentials = self._tls() if any(address.tls for address in addresses) else None
 
     @property
@@ -121,7 +121,7 @@ class Settings:
     def _address_list(self) -> str:
         return ",".join(address.text for address in self.addresses)
 
-    def _authorization(self) -> tuple[tuple[str, str], ...]:
+    def authorization(self) -> tuple[tuple[str, str], ...]:
         if self._token_file is None or self.is_local:
             return ()
         token = _read("token", self._token_file).decode("utf-8-sig", "replace").strip()
