@@ -48,7 +48,7 @@ def test_a_worker_that_is_given_the_id_gets_the_same_work(server, fleet):
 
 
 def test_release_gives_up_only_the_keys_named(server, fleet):
-    grant = fleet.acquire("ab", "a", "b")
+    grant = fleet.acquire("ab", ["a", "b"])
     assert fleet.release(grant.session, keys="ab", cooldown="1h").released == ["ab"]
     with pytest.raises(InvalidRequest):
         fleet.release(grant.session, keys=[])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ._client import AsyncClient
 from ._loop import blocking, run
-from ._requests import Claiming, Selection
+from ._requests import Claiming, Keys, Selection
 from ._session import AsyncSession, Holding
 from ._settings import StrPath
 from .errors import LeaseLost
@@ -74,7 +74,7 @@ class Client:
         """Selects, renews while the block runs, and reports on the way out. Raises `NoWork`."""
         return Session(run(self._inner._open_session(**selection)))
 
-    def claim(self, *keys: str, **terms: Unpack[Claiming]) -> Session:
+    def claim(self, *keys: Keys, **terms: Unpack[Claiming]) -> Session:
         """Holds all of the keys while the block runs. Raises `NotGranted` if it cannot."""
         return Session(run(self._inner._open_claim(*keys, **terms)))
 

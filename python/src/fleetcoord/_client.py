@@ -13,7 +13,7 @@ from . import _events, _grant, _requests, _wire, results
 from ._connection import Connection
 from ._grant import Grant
 from ._keeper import loss
-from ._requests import Claiming, Details, Selection, session_or_enclosing
+from ._requests import Claiming, Details, Keys, Selection, session_or_enclosing
 from ._session import AsyncSession
 from ._settings import Settings, StrPath
 from ._wire import Duration
@@ -62,7 +62,7 @@ class AsyncClient:
             yield session
 
     @asynccontextmanager
-    async def claim(self, *keys: str, **terms: Unpack[Claiming]) -> AsyncIterator[AsyncSession]:
+    async def claim(self, *keys: Keys, **terms: Unpack[Claiming]) -> AsyncIterator[AsyncSession]:
         """Holds all of the keys while the block runs. Raises `NotGranted` if it cannot."""
         async with _running(await self._open_claim(*keys, **terms)) as session:
             yield session
@@ -73,7 +73,7 @@ class AsyncClient:
         await session._start()
         return session
 
-    async def _open_claim(self, *keys: str, **terms: Unpack[Claiming]) -> AsyncSession:
+    async def _open_claim(self, *keys: Keys, **terms: Unpack[Claiming]) -> AsyncSession:
         request = _requests.claim(keys, terms, supervised=True)
         session = AsyncSession(self._connection, await self._claim(request), request)
         await session._start()
@@ -91,7 +91,7 @@ class AsyncClient:
         request.peek = True
         return await self._call(request, results.SelectResponse)
 
-    async def acquire(self, *keys: str, **terms: Unpack[Claiming]) -> Grant:
+    async def acquire(self, *keys: Keys, **terms: Unpack[Claiming]) -> Grant:
         """Claims all of the keys, for one TTL. Raises `NotGranted` if it cannot."""
         return await self._claim(_requests.claim(keys, terms))
 
@@ -107,7 +107,7 @@ class AsyncClient:
         self,
         session: str | None = None,
         *,
-        keys: str | Iterable[str] | None = None,
+        keys: Keys | None = None,
         cooldown: Duration | None = None,
     ) -> results.ReleaseResponse:
         """Gives up `keys`, or with None ends the session without an outcome."""

@@ -44,10 +44,16 @@ _jitter = random.SystemRandom()
 
 
 async def within(limit: float, work: Awaitable[T]) -> T:
+    # Before Python 3.12, `wait_for` swallows a cancellation that comes just as the work ends.
+    task = asyncio.ensure_future(work)
     try:
-        return await asyncio.wait_for(work, limit)
-    except asyncio.TimeoutError:
-        raise NoAnswer(f"the server did not answer: nothing came for {limit:.0f}s") from None
+        await asyncio.wait([task], timeout=limit)
+        if not task.done():
+            raise NoAnswer(f"the server did not answer: nothing came for {limit:.0f}s")
+        return task.result()
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
 
 
 class Connection:

@@ -6,9 +6,9 @@ from time import monotonic
 from typing import Any
 
 from . import _wire
-from ._connection import Backoff, Connection, within
+from ._connection import Backoff, Connection, log, within
 from ._link import ANSWER, error_for, translated
-from .errors import FleetError, LeaseLost, NoAnswer
+from .errors import LeaseLost, NoAnswer
 from .v1.sessions_pb2 import (
     SESSION_STATE_RUNNING,
     AttachRequest,
@@ -85,7 +85,9 @@ class Keeper:
                     await self._renew_on(link.start("Attach"))
             except LeaseLost as lost:
                 return self._lose(lost)
-            except FleetError:
+            except Exception as error:
+                # Whatever it was, giving up would lose the lease with nobody told.
+                log.debug("a renewal failed: %r", error)
                 await backoff.pause()
 
     async def _renew_on(self, stream: Any) -> None:

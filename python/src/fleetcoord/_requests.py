@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 from . import _wire
 from ._settings import variable
@@ -12,6 +12,9 @@ from .v1 import sessions_pb2 as pb
 
 if TYPE_CHECKING:
     from .results import Outcome
+
+Keys: TypeAlias = str | Iterable[str]
+"""A key, or several."""
 
 
 class Terms(TypedDict, total=False):
@@ -66,12 +69,12 @@ def select(asked: Selection, supervised: bool = False) -> pb.SelectRequest:
     )
 
 
-def claim(keys: Iterable[str], asked: Claiming, supervised: bool = False) -> pb.ClaimRequest:
+def claim(keys: Iterable[Keys], asked: Claiming, supervised: bool = False) -> pb.ClaimRequest:
     _refuse_unknown(asked, Claiming)
     return pb.ClaimRequest(
         session=asked.get("session") or secrets.token_hex(16),
         agent=asked.get("agent") or variable("AGENT"),
-        keys=keys,
+        keys=[key for given in keys for key in _wire.texts(given)],
         lease=_lease(asked, supervised),
         wait=_wire.duration(asked.get("wait")),
         once=asked.get("once", False),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import subprocess
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Holding:
+class Holding(ABC):
     """What a session was granted, and whether it still has it."""
 
     def __init__(self, grant: Grant, env: dict[str, str]) -> None:
@@ -39,9 +40,9 @@ class Holding:
         """This process's environment with the variables that `fleetcoord run` gives its child."""
 
     @property
+    @abstractmethod
     def lost(self) -> LeaseLost | None:
         """How the lease was lost, if it has been."""
-        raise NotImplementedError
 
     def check(self) -> None:
         """Raises `LeaseLost` if the lease has been lost. It makes no call."""
