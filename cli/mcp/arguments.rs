@@ -6,11 +6,13 @@
 use anyhow::Result;
 use fleetcoord::proto;
 use fleetcoord::server::core::time::Period;
-use rmcp::schemars::{self, JsonSchema};
+use rmcp::schemars::{self, JsonSchema, Schema};
 use serde::Deserialize;
+use serde_json::Value;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = plain_types)]
 pub struct Select {
     /// Only work of this category, such as code or research.
     pub category: Option<String>,
@@ -18,6 +20,7 @@ pub struct Select {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = plain_types)]
 pub struct Claim {
     /// Any text, such as research:agent-memory, task:fix-ci or github:owner/repo#12.
     pub keys: Vec<String>,
@@ -29,6 +32,7 @@ pub struct Claim {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = plain_types)]
 pub struct Release {
     /// The keys to give up. Leave it out to give up all that you took with these tools.
     pub keys: Option<Vec<String>>,
@@ -38,6 +42,7 @@ pub struct Release {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = plain_types)]
 pub struct Report {
     /// noop means that there was nothing worth doing.
     #[schemars(extend("enum" = ["productive", "noop", "failed", "rate-limited", "outage"]))]
@@ -50,6 +55,7 @@ pub struct Report {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = plain_types)]
 pub struct Why {
     /// A key, a task id or a session's name. Leave it out to ask about your own session.
     pub subject: Option<String>,
@@ -57,11 +63,22 @@ pub struct Why {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = plain_types)]
 pub struct Tasks {
     /// Only tasks with this state or status, such as ready, claimed, waiting or blocked.
     pub only: Option<String>,
     /// How many to list. The default is 50.
     pub limit: Option<usize>,
+}
+
+/// Makes `["string", "null"]` just `"string"`: gptme reads a parameter's type as one word.
+fn plain_types(schema: &mut Schema) {
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+    for property in properties.into_iter().flat_map(|properties| properties.values_mut()) {
+        if let Some(plain) = property["type"].get(0).cloned() {
+            property["type"] = plain;
+        }
+    }
 }
 
 pub fn text(given: Option<String>) -> Option<String> {

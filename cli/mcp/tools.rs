@@ -35,8 +35,9 @@ pub struct Tools {
 
 #[tool_router]
 impl Tools {
-    /// Get the best work that nobody else has, claimed for you, with a brief. Until you report or
-    /// release, it returns that same work. The result "idle" means that there is none now.
+    /// Get the best work that nobody else has, claimed for you, with a brief. Finish with the
+    /// `report` tool, not the shell command; until then this returns the same work. The result
+    /// "idle" means that there is none now.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     async fn select(&self, Parameters(asked): Parameters<arguments::Select>) -> CallToolResult {
         self.answer(async {

@@ -72,7 +72,8 @@ async def test_no_tool_is_administrative_and_none_takes_another_session(stopped)
     assert {tool.name for tool in tools} - reads == {"select", "claim", "release", "report"}
     for tool in tools:
         assert tool.description
-        assert not {"session", "task"} & set(tool.input_schema.get("properties", {}))
+        assert not {"session", "task"} & set(tool.input_schema["properties"])
+        assert all(isinstance(p["type"], str) for p in tool.input_schema["properties"].values())
 
 
 @pytest.mark.parametrize(("flags", "grades"), [((), 0), (("--arm", "codex:gpt-5.5"), 1)])
