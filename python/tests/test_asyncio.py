@@ -72,6 +72,9 @@ async def test_claims_exclude_each_other_and_leave_no_task_behind(fleet):
 
     await asyncio.gather(*(work() for _ in range(20)))
     assert tokens == sorted(set(tokens))
+    # grpcio's own tasks take a moment to hear that their streams were cancelled.
+    if left := asyncio.all_tasks() - tasks:
+        await asyncio.wait(left, timeout=PATIENCE)
     assert asyncio.all_tasks() <= tasks
 
 
