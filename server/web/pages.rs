@@ -50,7 +50,6 @@ pub struct Overview<'a> {
 
 impl Overview<'_> {
     const BLOCKERS_SHOWN: usize = 4;
-    const BROKEN_FILES_SHOWN: usize = 2;
     const RUNNING_SHOWN: usize = 60;
 
     /// A tone, and the state of the fleet in a few words.
@@ -74,6 +73,11 @@ impl Overview<'_> {
     /// How many tasks only a person can get moving.
     fn stuck(&self) -> usize {
         self.gates.for_a_person().count() + self.tasks("parked") + self.tasks("unreadable")
+    }
+
+    fn needs_a_person(&self) -> bool {
+        let GetStatusResponse { alerts, paused, broken_files, .. } = &self.fleet.status;
+        self.stuck() > 0 || *paused || !alerts.is_empty() || !broken_files.is_empty()
     }
 
     fn pulse_tone(&self) -> &'static str {

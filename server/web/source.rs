@@ -20,7 +20,7 @@ const FRESH_FOR: Duration = Duration::from_secs(1);
 /// An answer that took many calls is kept this long for each, so a big backlog is walked seldom.
 const FRESH_PER_CALL: Duration = Duration::from_millis(250);
 const PATIENCE: Duration = Duration::from_secs(3);
-const ENDED_SESSIONS: usize = 120;
+pub const ENDED_SESSIONS: usize = 200;
 /// How many rows a list shows at a time.
 pub const ROWS: usize = 100;
 

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::charts::Scale;
-use super::source::Snapshot;
+use super::source::{ENDED_SESSIONS, Snapshot};
 use crate::proto::{Session, Timestamp};
 use crate::words;
 
 /// Past these, bars overlap and the rarest categories share a band.
 const MOST_TRACKS: usize = 6;
-const MOST_BANDS: usize = 12;
+const MOST_BANDS: usize = 16;
 /// In pixels.
 const TRACK_HEIGHT: usize = 9;
 /// In percent, so that a short session can be seen and pointed at.
@@ -45,16 +45,22 @@ impl Snapshot {
     pub fn timeline(&self) -> Timeline<'_> {
         // A direct claim has no work, category or arm.
         let selected = self.running.iter().filter(|it| it.work.is_some() || it.arm.is_some());
-        Timeline::new(self.ended.iter().chain(selected).collect(), self.at)
+        let cut_off_at = self.ended.get(ENDED_SESSIONS - 1).and_then(|oldest| oldest.ended_at);
+        Timeline::new(self.ended.iter().chain(selected).collect(), cut_off_at, self.at)
     }
 }
 
 impl<'a> Timeline<'a> {
-    fn new(mut sessions: Vec<&'a Session>, now: Timestamp) -> Self {
-        // The longest step that the sessions mostly fill, so the chart is never half empty.
+    /// The axis holds all of `sessions`, unless those that ended before `cut_off_at` are missing.
+    /// Then it starts no earlier, or it would show a quiet time that never was.
+    fn new(mut sessions: Vec<&'a Session>, cut_off_at: Option<Timestamp>, now: Timestamp) -> Self {
         let first = sessions.iter().filter_map(|it| it.started_at).min().unwrap_or(now);
-        let fits = |step: &u64| (step * 3) as f64 <= seconds(now) - seconds(first);
-        let step = STEPS.into_iter().rfind(fits).unwrap_or(STEPS[0]);
+        let quarter = (seconds(now) - seconds(cut_off_at.unwrap_or(first))) / 4.0;
+        let too_short = STEPS.partition_point(|step| (*step as f64) < quarter);
+        let step = match cut_off_at {
+            Some(_) => STEPS[too_short.saturating_sub(1)],
+            None => STEPS[too_short.min(STEPS.len() - 1)],
+        };
         let scale = Scale { low: seconds(now) - (step * 4) as f64, high: seconds(now) };
         sessions.retain(|it| it.ended_at.is_none_or(|end| seconds(end) >= scale.low));
         sessions.sort_by_key(|it| it.started_at);
@@ -130,7 +136,7 @@ mod tests {
     fn only_sessions_that_overlap_get_tracks_of_their_own() {
         let sessions =
             [session("code", 0, Some(20)), session("code", 10, None), session("code", 30, None)];
-        let timeline = Timeline::new(sessions.iter().collect(), at(40));
+        let timeline = Timeline::new(sessions.iter().collect(), None, at(40));
         let bars = timeline.bands[0].bars.iter().map(|bar| (bar.from, bar.width, bar.top));
         let expected = [(0.0, 50.0, 0), (25.0, 75.0, TRACK_HEIGHT), (75.0, 25.0, 0)];
         assert_eq!(bars.collect::<Vec<_>>(), expected);
@@ -138,9 +144,18 @@ mod tests {
     }
 
     #[test]
+    fn the_axis_does_not_reach_back_to_where_sessions_are_missing() {
+        let sessions = [session("code", 0, None), session("code", 500, Some(550))];
+        let start = |cut_off_at| {
+            Timeline::new(sessions.iter().collect(), cut_off_at, at(600)).ticks[0].clone()
+        };
+        assert_eq!([start(None), start(Some(at(550)))], ["−20m", "−40s"]);
+    }
+
+    #[test]
     fn rare_categories_share_a_band_and_no_session_is_dropped() {
         let sessions: Vec<_> = (0..50).map(|n| session(&format!("c{n}"), n, None)).collect();
-        let bands = Timeline::new(sessions.iter().collect(), at(60)).bands;
+        let bands = Timeline::new(sessions.iter().collect(), None, at(60)).bands;
         assert_eq!(bands.len(), MOST_BANDS + 1);
         assert_eq!(bands.iter().map(|band| band.bars.len()).sum::<usize>(), 50);
     }

@@ -48,13 +48,13 @@ fn the_front_page_lists_what_only_a_person_can_clear_and_nothing_else() {
         .with_task("broken", "state: [");
     let (fleet, site) = serve(fleet);
     let page = site.page("/");
-    page.shows(&["3 tasks cannot move", "task:sign maintainer's approval holds 2 tasks"]);
+    page.shows(&["needed for 3 tasks", "task:sign maintainer's approval holds 2 tasks"]);
     page.shows(&["gone, which does not exist", "broken.md"]);
     assert!(!page.text().contains("task:later"));
     site.page("/gates?only=machine").shows(&["task:later", "human 1", "stale 1"]);
 
     fleet.json("gate approve sign");
-    assert!(!site.showing("/", "2 tasks cannot move").text().contains("task:sign"));
+    assert!(!site.showing("/", "needed for 2 tasks").text().contains("task:sign"));
 }
 
 #[test]
@@ -188,5 +188,5 @@ fn long_lists_are_paged_with_nothing_missed_or_repeated() {
         let keys = listed(site, path);
         assert_eq!([keys.len(), BTreeSet::from_iter(&keys).len()], [count; 2], "{path}");
     }
-    site.page("/").shows(&["230 tasks cannot move", "226 more blockers"]);
+    site.page("/").shows(&["needed for 230 tasks", "226 more blockers"]);
 }
