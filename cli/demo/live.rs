@@ -21,7 +21,7 @@ use super::workspace;
 use crate::Context;
 
 /// Each agent's name, and how many sessions it runs at once.
-const AGENTS: [(&str, usize); 3] = [("bob", 6), ("alice", 4), ("gordon", 2)];
+const AGENTS: [(&str, usize); 3] = [("bob", 6), ("scout", 4), ("nightly", 2)];
 /// Each arm's mean grade, and what a session on it costs.
 const ARMS: [(&str, f64, f64); 4] = [
     ("claude-code:opus", 0.70, 1.9),
@@ -65,7 +65,7 @@ pub async fn play(sandbox: &mut Sandbox, flags: Vec<OsString>, cx: &Context) -> 
             page.line("Ctrl-C stops it, and removes its files.");
         })
     };
-    let (never, ..) = tokio::try_join!(fleet.restock(), working, announcing)?;
+    let (never, ..) = tokio::try_join!(fleet.operate(), working, announcing)?;
     Ok(never)
 }
 
@@ -81,10 +81,15 @@ impl<'a> Simulation<'a> {
         Self { client, began: Instant::now(), sessions: Cell::new(0), done: RefCell::default() }
     }
 
-    async fn restock(&self) -> Result<Infallible> {
+    /// What an operator does from time to time.
+    async fn operate(&self) -> Result<Infallible> {
         loop {
             let items = TOPICS.map(Into::into).into();
             self.client.set_supply(SetSupplyRequest { lane: "research".into(), items }).await?;
+            let parked = ListTasksRequest { only: vec!["parked".into()], ..Default::default() };
+            for task in self.client.list_tasks(parked, None).await? {
+                self.reopen(format!("task:{}", task.id)).await;
+            }
             sleep(RESTOCK_EVERY).await;
         }
     }
@@ -139,10 +144,14 @@ impl<'a> Simulation<'a> {
             if done.len() > KEPT_DONE { done.pop_front() } else { None }
         };
         if let Some(key) = revived {
-            // It is refused if someone has cancelled the session or reopened the task meanwhile.
-            _ = self.client.reopen(ReopenRequest { key }).await;
+            self.reopen(key).await;
         }
         Ok(())
+    }
+
+    async fn reopen(&self, key: String) {
+        // It is refused if whoever is watching has done it first.
+        _ = self.client.reopen(ReopenRequest { key }).await;
     }
 
     fn make_up_report(&self, work: &Work, arm: &Arm) -> ReportRequest {

@@ -3,7 +3,6 @@
 mod access;
 mod demo;
 #[path = "../support/github.rs"]
-#[allow(dead_code, reason = "this target uses a part")]
 mod github;
 mod metrics;
 mod pages;
