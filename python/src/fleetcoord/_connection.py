@@ -161,7 +161,7 @@ class Connection:
     async def _dial(self, address: Address, probe: bool) -> Link:
         link = Link(address, self.settings)
         try:
-            await within(ANSWER, link.connect())
+            await within(SILENCE if probe else ANSWER, link.connect())
             if probe:
                 await link.call(GetCalmRequest(), SILENCE)
         except BaseException:

@@ -17,6 +17,8 @@ ANSWER = 30.0
 """How long a server may take over an answer, beyond any wait that was asked for."""
 SILENCE = 3.0
 """Over TCP, silence for this long means that the peer is frozen or cut off."""
+HANDSHAKE = 10.0
+"""How long a busy server may take to get to a connection that it has accepted."""
 
 _OPTIONS: list[tuple[str, Any]] = [
     ("grpc.max_receive_message_length", 64 << 20),
@@ -33,7 +35,7 @@ _TCP_OPTIONS = [
     ("grpc.keepalive_timeout_ms", int(SILENCE * 1000)),
     ("grpc.http2.ping_timeout_ms", int(SILENCE * 1000)),
     # Despite its name, this is the time limit for connecting.
-    ("grpc.min_reconnect_backoff_ms", int(SILENCE * 1000)),
+    ("grpc.min_reconnect_backoff_ms", int(HANDSHAKE * 1000)),
 ]
 
 _ERRORS: dict[StatusCode, type[errors.FleetError]] = {
