@@ -23,6 +23,8 @@ use crate::proto::fleet_service_client::FleetServiceClient;
 pub(super) const ANSWER: Duration = Duration::from_secs(30);
 /// How long a call that is cut off keeps trying: enough for a restart or a failover.
 const RESTART: Duration = Duration::from_secs(30);
+/// How long standbys are asked again before they are all dialled afresh.
+const TAKEOVER: Duration = Duration::from_secs(10);
 const LARGEST_REPLY: usize = 64 << 20;
 
 /// The generated client, on a connection to the leader.
@@ -208,7 +210,13 @@ impl Client {
         // A refusal says most, and a standby's answer means that a leader may be on its way.
         let rank =
             |error: &Error| (error.is_unreachable(), matches!(error, Error::NoServer { .. }));
-        Err(errors.into_iter().min_by_key(rank).expect("there are several addresses"))
+        match errors.into_iter().min_by_key(rank).expect("there are several addresses") {
+            // Asking on these connections spares the next leader a handshake for every attempt.
+            error @ Error::NoAnswer(_) => {
+                timeout(TAKEOVER, standbys.next()).await.ok().flatten().ok_or(error)
+            }
+            error => Err(error),
+        }
     }
 
     /// The leader, or else why not, with the connection if it is worth asking again.
@@ -246,7 +254,7 @@ async fn confirm_leading(stub: &mut Stub) -> Result<()> {
 
 async fn until_leading(mut standby: Stub) -> Stub {
     loop {
-        sleep(Backoff::LONGEST).await;
+        sleep(Backoff::LONGEST.mul_f64(rand::random_range(1.0..2.0))).await;
         if confirm_leading(&mut standby).await.is_ok() {
             return standby;
         }
