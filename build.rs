@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let mut builder = tonic_prost_build::configure()
         .build_server(env::var_os("CARGO_FEATURE_SERVER").is_some())
+        .codec_path("crate::proto::Codec")
         .btree_map(".")
         .compile_well_known_types(true)
         .extern_path(".google.protobuf.Timestamp", "crate::proto::Timestamp")

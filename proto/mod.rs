@@ -3,6 +3,7 @@
 //! Every message serializes to the JSON that the command line prints: times in RFC 3339,
 //! durations in seconds and enums as lower-case words.
 
+mod codec;
 mod time;
 mod words;
 
@@ -11,6 +12,7 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/fleetcoord.v1.rs"));
 }
 
+pub use codec::Codec;
 pub use generated::*;
 pub use time::{Duration, Timestamp};
 pub(crate) use words::word;

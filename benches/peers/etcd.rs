@@ -4,11 +4,11 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use fleetcoord::proto::Codec;
 use prost::{Message, Oneof};
 use tonic::client::Grpc;
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::transport::{Channel, Endpoint};
-use tonic_prost::ProstCodec;
 
 use crate::peer::{self, Peer};
 use crate::support::load::Worker;
@@ -74,7 +74,7 @@ impl Claimer {
     ) -> Result<A> {
         self.grpc.ready().await?;
         let (request, path) = (tonic::Request::new(request), PathAndQuery::from_static(path));
-        Ok(self.grpc.unary(request, path, ProstCodec::default()).await?.into_inner())
+        Ok(self.grpc.unary(request, path, Codec::default()).await?.into_inner())
     }
 }
 
