@@ -26,7 +26,7 @@ mod web;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use context::Context;
 use exit::Exit;
@@ -52,6 +52,7 @@ Exit codes: 0 done, 1 error, 2 usage, 66 no work, 69 server unreachable,
 macro_rules! commands {
     ($($name:ident($args:ty),)*) => {
         #[derive(clap::Subcommand)]
+        #[command(defer = true)]
         enum Command {
             $($name($args),)*
         }
@@ -104,8 +105,25 @@ commands! {
     Completions(completions::Completions),
 }
 
+impl Cli {
+    /// Building the flags of every command is slow, so a call builds only those of its own.
+    /// Help and errors list the others too, and start again with them all.
+    fn parse_quickly() -> Self {
+        Self::try_parse().unwrap_or_else(|_| {
+            let matches = Self::with_every_command().get_matches();
+            Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+        })
+    }
+
+    fn with_every_command() -> clap::Command {
+        let mut all = Self::command();
+        all.build();
+        all
+    }
+}
+
 fn main() -> ExitCode {
-    let Cli { command, context } = Cli::parse();
+    let Cli { command, context } = Cli::parse_quickly();
     let result = (tokio::runtime::Builder::new_current_thread().enable_all().build())
         .map_err(anyhow::Error::from)
         .and_then(|runtime| runtime.block_on(command.run(&context)));
@@ -114,20 +132,19 @@ fn main() -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]
     fn every_command_has_a_summary_and_an_example() {
         Cli::command().debug_assert();
-        let mut commands = vec![Cli::command()];
+        let mut commands = vec![Cli::with_every_command()];
         while let Some(command) = commands.pop() {
             let name = command.get_name();
             assert!(command.get_about().is_some(), "{name} has no summary");
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             assert!(help.contains("Example") && help.contains(name), "{name} has no example");
-            commands.extend(command.get_subcommands().cloned());
+            commands
+                .extend(command.get_subcommands().filter(|it| it.get_name() != "help").cloned());
         }
     }
 }
