@@ -10,6 +10,8 @@ use serde::de::DeserializeOwned;
 
 /// The version of the stored rows. A store or backup with a higher one is refused.
 pub const FORMAT: u32 = 1;
+/// Room enough for most rows to be encoded without moving.
+const USUAL_ROW_BYTES: usize = 1024;
 
 /// One stored row. Its key is `table/name` and its value is one line of JSON.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,7 +136,9 @@ pub trait Stored {
 type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
 
 fn encode(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("stored types have only string keys")
+    let mut json = Vec::with_capacity(USUAL_ROW_BYTES);
+    serde_json::to_writer(&mut json, value).expect("stored types have only string keys");
+    String::from_utf8(json).expect("JSON is text")
 }
 
 impl<K, V> Stored for Table<K, V>

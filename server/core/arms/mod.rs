@@ -2,6 +2,8 @@
 
 mod breaker;
 
+use std::ops::Bound::{Excluded, Included};
+
 pub(super) use breaker::{Blame, Breaker, Crash};
 
 use super::Fleet;
@@ -66,10 +68,14 @@ impl Fleet {
     pub fn arm_obstacle(&self, id: &ArmId, arm: &ArmPolicy) -> Option<Obstacle> {
         let running = self.sessions.running_on(id);
         let full = arm.max_running.is_some_and(|cap| running >= cap);
+        self.arm_cooling(id, arm).or(full.then_some(Obstacle::ArmFull { running }))
+    }
+
+    fn arm_cooling(&self, id: &ArmId, arm: &ArmPolicy) -> Option<Obstacle> {
+        // Every Select asks this of every arm, and mostly no key of either kind is cooling.
+        self.cooldowns().range::<str, _>((Included("account:"), Excluded("arm;"))).next()?;
         let keys = [Some(Key::arm(id)), arm.account.as_ref().map(Key::account)];
-        (keys.iter().flatten().filter_map(|key| self.cooling(key)))
-            .max_by_key(Obstacle::ending)
-            .or(full.then_some(Obstacle::ArmFull { running }))
+        keys.iter().flatten().filter_map(|key| self.cooling(key)).max_by_key(Obstacle::ending)
     }
 
     /// What was learned under a name that is now an alias belongs to its arm.

@@ -32,7 +32,7 @@ pub struct Offer<'a> {
 }
 
 enum Origin<'a> {
-    Task(&'a Entry),
+    Task,
     Lane(Lane<'a>, ItemKind<'a>),
 }
 
@@ -54,7 +54,7 @@ impl Offer<'_> {
     /// The category that it is, or that it makes possible by refilling a lane.
     pub fn serves(&self) -> Option<&Category> {
         match self.origin {
-            Origin::Task(_) => self.category,
+            Origin::Task => self.category,
             Origin::Lane(lane, _) => Some(lane.category()),
         }
     }
@@ -75,22 +75,23 @@ impl fmt::Display for Offer<'_> {
 
 impl Fleet {
     pub(super) fn offers(&self, asker: &Asker, roster: &Roster, variety: &Variety) -> Offers<'_> {
-        let (shelves, tally) =
+        let (mut shelves, tally) =
             self.open_shelves(asker, |shelf| roster.obstacle_in(shelf.category.as_ref()));
         let mut offers =
             Offers { ranked: Vec::new(), tally, signals: Vec::new(), passed_over: Vec::new() };
-        for (shelf, ranks) in shelves {
-            offers.ranked.extend(ranks.iter().take(1 + RUNNERS_UP).map(|rank| {
-                let entry = self.tasks.entry(&rank.id).expect("only readable tasks are shelved");
-                Offer {
-                    key: entry.key.clone(),
-                    tier: shelf.tier,
-                    score: rank.score.0,
-                    category: shelf.category.as_ref(),
-                    goes_last: shelf.goes_last,
-                    waiting_since: rank.created,
-                    origin: Origin::Task(entry),
-                }
+        shelves
+            .sort_unstable_by_key(|&(shelf, ranks)| (shelf.goes_last, shelf.tier, ranks.first()));
+        for (better_shelves, (shelf, ranks)) in shelves.into_iter().enumerate() {
+            // Past a shelf's best, only what could be a runner-up matters.
+            let depth = 1 + RUNNERS_UP.saturating_sub(better_shelves);
+            offers.ranked.extend(ranks.iter().take(depth).map(|rank| Offer {
+                key: rank.key.clone(),
+                tier: shelf.tier,
+                score: rank.score.0,
+                category: shelf.category.as_ref(),
+                goes_last: shelf.goes_last,
+                waiting_since: rank.created,
+                origin: Origin::Task,
             }));
         }
 
@@ -149,19 +150,22 @@ impl Fleet {
             category: entry.category.as_ref(),
             goes_last: false,
             waiting_since: self.now.wall,
-            origin: Origin::Task(entry),
+            origin: Origin::Task,
         }
     }
 
     /// Turns an offer into a decision that has no arm and no explanation yet.
     pub(super) fn take(&self, offer: &Offer) -> Decision {
         let (title, source, keys, queues) = match offer.origin {
-            Origin::Task(entry) => (
-                entry.task.title.clone(),
-                Source::Task { id: entry.task.id.clone(), fingerprint: entry.task.fingerprint },
-                entry.keys().cloned().collect(),
-                entry.conditions().flat_map(Condition::queues).cloned().collect(),
-            ),
+            Origin::Task => {
+                let entry = self.tasks.get(&offer.key).expect("only readable tasks are offered");
+                (
+                    entry.task.title.clone(),
+                    Source::Task { id: entry.task.id.clone(), fingerprint: entry.task.fingerprint },
+                    entry.keys().cloned().collect(),
+                    entry.conditions().flat_map(Condition::queues).cloned().collect(),
+                )
+            }
             Origin::Lane(lane, kind) => {
                 let (title, source) = lane_work(lane, &offer.key, kind);
                 let queues = lane.queues().filter(|_| source.lane().is_some()).cloned().collect();

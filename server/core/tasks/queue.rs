@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::{Asker, Entry, Shelf, State};
 use crate::server::core::Fleet;
-use crate::server::core::names::TaskId;
+use crate::server::core::names::{Key, TaskId};
 use crate::server::core::obstacle::{Ending, Obstacle};
 
 /// A task's order on its shelf: the best is the least.
@@ -18,7 +18,7 @@ use crate::server::core::obstacle::{Ending, Obstacle};
 pub struct Rank {
     pub score: Reverse<u32>,
     pub created: Timestamp,
-    pub id: TaskId,
+    pub key: Key,
 }
 
 /// What tasks that are not ready have in common.
@@ -193,7 +193,7 @@ impl Fleet {
             let score = self.task_score(entry);
             rises_at = score.rises_at;
             let created = task.created.unwrap_or(Timestamp::MAX);
-            let rank = Rank { score: Reverse(score.total()), created, id: task.id.clone() };
+            let rank = Rank { score: Reverse(score.total()), created, key: entry.key.clone() };
             Spot::Ready(self.shelf_of(entry), rank)
         } else {
             pile_for(self.task_tier(entry), &obstacles, state.is_finished())
