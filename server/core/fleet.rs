@@ -206,8 +206,12 @@ impl Fleet {
     /// Puts a validated policy in force. Running sessions keep what they hold.
     pub fn set_policy(&mut self, policy: Policy) {
         self.emit(Kind::PolicyChanged, &policy.id, format!("it replaces {}", self.policy.id));
-        self.context = policy.gate_context(self.context.zone.clone());
+        let context = policy.gate_context(self.context.zone.clone());
         self.policy = Arc::new(policy);
+        if context != self.context {
+            self.context = context;
+            self.reread_gates();
+        }
         self.adopt_policy();
     }
 

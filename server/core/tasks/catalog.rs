@@ -232,10 +232,21 @@ impl Fleet {
         }
     }
 
-    /// Reads every task's category and gate again, after the policy has changed.
+    /// Judges every task again, after the policy has changed.
     pub(in crate::server::core) fn reinterpret_tasks(&mut self) {
-        let readable = self.tasks.files.iter().filter(|(_, file)| file.is_ok());
-        for id in readable.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+        for entry in self.tasks.files.values_mut().flatten() {
+            entry.category = self.policy.category_of(&entry.task);
+        }
+        for id in self.tasks.records.keys().cloned().collect::<Vec<_>>() {
+            self.reconcile_record(&id);
+        }
+        self.tasks.recheck_all();
+    }
+
+    /// Reads every blocker again, after what they leave unsaid has changed.
+    pub(in crate::server::core) fn reread_gates(&mut self) {
+        let gated = self.tasks.files.values().flatten().filter(|entry| !entry.clauses.is_empty());
+        for id in gated.map(|entry| entry.task.id.clone()).collect::<Vec<_>>() {
             let entry = self.tasks.remove(&id).expect("it is readable");
             self.add_task(entry.task);
         }
