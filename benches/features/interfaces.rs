@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::Column;
+use crate::piped::{Mcp, Python};
 use crate::site::{Site, median_time, wants_more};
 use crate::support::harness::Fleet;
 use crate::support::measure::{Times, timed};
@@ -17,6 +18,8 @@ use crate::support::{sessions, workspace};
 /// Each call fails unless its answer is the right one.
 pub trait Interface {
     const NAME: &'static str;
+    const HAS_HEALTH: bool = true;
+
     /// Gives the session.
     async fn select(&mut self) -> Result<String>;
     async fn report(&mut self, session: String) -> Result<()>;
@@ -29,6 +32,8 @@ pub trait Interface {
 pub async fn time_all(site: &Site) -> Result<Column> {
     let mut column = time(site, site.fleet.client()).await?;
     column.extend(time(site, Cli(&site.fleet)).await?);
+    column.extend(time(site, Python::start(&site.fleet)?).await?);
+    column.extend(time(site, Mcp::start(&site.fleet)?).await?);
     Ok(column)
 }
 
@@ -47,14 +52,16 @@ async fn time<I: Interface>(site: &Site, mut interface: I) -> Result<Column> {
         ensure!(listed == site.tasks, "{} listed {listed} tasks", I::NAME);
         Ok(())
     });
-    let times = [
+    let mut times = vec![
         ("select", selects.median()),
         ("report", reports.median()),
         ("tasks", listing.await?),
         ("why", median_time(async || interface.why(&workspace::id(site.tasks / 2)).await).await?),
-        ("health", median_time(async || interface.health().await).await?),
     ];
-    Ok(times.map(|(feature, time)| (format!("{}: {feature}", I::NAME), time)).into())
+    if I::HAS_HEALTH {
+        times.push(("health", median_time(async || interface.health().await).await?));
+    }
+    Ok(times.into_iter().map(|(name, time)| (format!("{}: {name}", I::NAME), time)).collect())
 }
 
 impl Interface for Client {

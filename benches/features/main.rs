@@ -9,6 +9,7 @@ mod capacity;
 mod github;
 mod interfaces;
 mod operations;
+mod piped;
 #[path = "../../tests/support/postgres.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod postgres;

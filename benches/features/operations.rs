@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use fleetcoord::proto::WhyRequest;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
 use tokio::time::sleep;
 
 use crate::Column;
@@ -12,8 +14,8 @@ use crate::interfaces::Cli;
 use crate::site::{Site, median_time};
 use crate::support::load::Worker;
 use crate::support::measure::{Times, timed};
-use crate::support::sessions::Selector;
-use crate::support::workspace;
+use crate::support::sessions::{Selector, grade};
+use crate::support::workspace::{self, CATEGORIES};
 
 pub async fn time_all(site: &mut Site) -> Result<Column> {
     let mut column = Column::new();
@@ -26,6 +28,8 @@ pub async fn time_all(site: &mut Site) -> Result<Column> {
         ("a gate sweep", median_time(async || site.sweep_gates().await).await?),
         ("a file edit, until it shows", file_edit(site).await?),
         ("a changed policy", reload(site).await?),
+        ("a backup", median_time(async || cli.run("backup fleet.jsonl").map(drop)).await?),
+        ("an import of as many sessions", import(site)?),
         ("a restart", site.restart().await?),
     ];
     column.extend(others.map(|(name, time)| (name.into(), time)));
@@ -77,4 +81,23 @@ async fn reload(site: &Site) -> Result<Duration> {
         Cli(&site.fleet).run("reload").map(drop)
     })
     .await
+}
+
+fn import(site: &Site) -> Result<Duration> {
+    let (arms, now) = (workspace::arms().collect::<Vec<_>>(), Timestamp::now());
+    let record = |number: usize| {
+        let (harness, model) = arms[number % arms.len()].split_once(':').unwrap_or_default();
+        let record = json!({
+            "session_id": format!("{number:08x}"),
+            "timestamp": now - SignedDuration::from_mins((site.tasks - number) as i64),
+            "harness": harness,
+            "model": model,
+            "category": CATEGORIES[number % CATEGORIES.len()],
+            "outcome": "productive",
+            "trajectory_grade": grade(),
+        });
+        format!("{record}\n")
+    };
+    site.fleet.write("records.jsonl", &(0..site.tasks).map(record).collect::<String>());
+    Ok(timed(&mut site.fleet.command("import sessions records.jsonl --agent bob"))?.0)
 }
