@@ -78,8 +78,10 @@ impl Import {
     async fn sessions(&self, client: &Client) -> Result<Imported> {
         let records::Records { records, duplicates, unreadable, problems } =
             records::read(BufReader::new(File::open(&self.file)?))?;
-        if let ([], [first, ..]) = (&records[..], &problems[..]) {
-            bail!("no line of it is a session record; {first}");
+        match (&records[..], &problems[..]) {
+            ([], [first, ..]) => bail!("no line of it is a session record; {first}"),
+            ([], []) => output::warn(format!("{} is empty", self.file.display())),
+            _ => {}
         }
         let mut imported = Imported { dry_run: self.dry_run, problems, ..Imported::default() };
         imported.skip("duplicate", duplicates);

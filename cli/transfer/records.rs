@@ -100,10 +100,11 @@ fn parse(line: &[u8]) -> Result<Line, Invalid> {
         return Err(Invalid("it is not a JSON object".into()));
     }
     serde_json::from_slice(line).map_err(|error| {
-        Invalid(match error.is_eof() {
-            true => "the record is cut short".into(),
-            false => error.to_string().replace(" at line 1 column", " at column"),
-        })
+        if error.is_eof() {
+            return Invalid("the record is cut short".into());
+        }
+        let cause = error.to_string().replace(" at line 1 column", " at column");
+        Invalid(format!("it is not one JSON object and a line feed: {cause}"))
     })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use fleetcoord::proto::{ArmHistory, CategoryHistory, GradeSummary};
 use fleetcoord::server::core::limits;
 use fleetcoord::server::core::names::{ArmId, Category, Invalid};
@@ -101,7 +101,10 @@ pub fn read(file: impl Read) -> Result<State> {
         "it has over {} bytes",
         limits::IMPORT_BYTES
     );
-    let file: File = serde_json::from_slice(values::without_byte_order_mark(&bytes))?;
+    let file: File =
+        serde_json::from_slice(values::without_byte_order_mark(&bytes)).map_err(|error| {
+            anyhow!("{}{error}", if error.is_data() { "" } else { "it is not valid JSON: " })
+        })?;
     let saved = values::time("last_updated", &file.last_updated)?;
     let was_exported = values::time("created", &file.created) == Ok(Some(EXPORTED));
 

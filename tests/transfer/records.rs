@@ -166,6 +166,8 @@ fn a_file_of_another_kind_is_an_error() {
     fleet.cli("import sessions state").expect(1).says("line 1");
     fleet.write("records", &lines([record(0, 0.5), record(1, 0.5)]));
     fleet.cli("import bandit records").expect(1).says("`arms` at line 1");
+    fleet.write("empty", "\n");
+    fleet.cli("import sessions empty").expect(0).says("is empty");
     fleet.cli("import sessions absent").expect(1).says("absent");
 }
 

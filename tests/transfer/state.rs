@@ -123,7 +123,7 @@ fn a_broken_state_names_its_line_and_teaches_nothing() {
         (r#"{"alpha": 0.2, "beta": 3}}}"#, "alpha is a number from 1"),
         (r#"{"alpha": null, "beta": 30}}}"#, "needs both alpha and beta"),
         (r#"{"alpha": "many", "beta": 3}}}"#, "alpha is not a number"),
-        (r#"{"alpha": 2, "be"#, "EOF"),
+        (r#"{"alpha": 2, "be"#, "not valid JSON"),
     ] {
         fleet.write("input", &after_a_sound_arm(rest));
         fleet.cli("import bandit input").expect(1).says(cause).says("line 3");
