@@ -9,7 +9,7 @@ use crate::server::core::Fleet;
 const HOW_TO_REPORT: &str = "\
 This work is claimed for you, and no other session has it. When it is finished, run \
 `fleetcoord report --outcome productive --done`. If there is nothing worth doing, run \
-`fleetcoord report --outcome noop` and stop.";
+`fleetcoord report --outcome noop` and stop. If you have fleetcoord's `report` tool, use that.";
 
 impl Fleet {
     /// The file of a task or an idea.
