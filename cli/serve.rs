@@ -1,5 +1,6 @@
 //! `serve`: runs the server in the foreground.
 
+use std::fmt;
 use std::io::{IsTerminal, stderr};
 use std::path::PathBuf;
 
@@ -7,9 +8,13 @@ use anyhow::Result;
 use fleetcoord::client::Home;
 use fleetcoord::server::config::Config;
 use fleetcoord::server::{self, Options};
+use tracing::field::Field;
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::field::MakeExt;
+use tracing_subscriber::fmt::format::{Writer, debug_fn};
 
 use crate::init::POLICY_FILE;
+use crate::output::printable;
 use crate::web::WebFlags;
 use crate::{Context, Exit};
 
@@ -46,6 +51,7 @@ impl Serve {
         let filter = EnvFilter::try_from_env("FLEETCOORD_LOG")
             .unwrap_or_else(|_| "warn,fleetcoord=info".into());
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
+        let logs = logs.fmt_fields(debug_fn(log_field).delimited(" "));
         logs.with_ansi(stderr().is_terminal()).with_writer(stderr).init();
 
         let file =
@@ -62,4 +68,12 @@ impl Serve {
         .await?;
         Ok(Exit::DONE)
     }
+}
+
+/// Keys, paths and errors quote their users' text, which must not steer a terminal or forge a line.
+fn log_field(line: &mut Writer, field: &Field, value: &dyn fmt::Debug) -> fmt::Result {
+    if field.name() != "message" {
+        write!(line, "{field}=")?;
+    }
+    line.write_str(&printable(&format!("{value:?}")))
 }

@@ -4,8 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use futures_util::stream;
 use tokio::net::UnixListener;
-use tokio_stream::wrappers::UnixListenerStream;
 use tokio_util::sync::CancellationToken;
 use tonic::server::NamedService;
 use tonic::service::Routes;
@@ -13,6 +13,7 @@ use tonic::transport::Server;
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
+use super::connections;
 use super::core::limits;
 use super::rpc::Service;
 use crate::client::Home;
@@ -91,7 +92,9 @@ pub async fn routes(service: Service) -> (Routes, Health) {
 }
 
 pub async fn serve_unix(routes: Routes, listener: UnixListener, stop: CancellationToken) {
-    let incoming = UnixListenerStream::new(listener);
+    let incoming = stream::unfold(listener, async |listener| {
+        Some((std::io::Result::Ok(connections::next(|| listener.accept()).await), listener))
+    });
     let router = Server::builder().add_routes(routes);
     if let Err(error) = router.serve_with_incoming_shutdown(incoming, stop.cancelled()).await {
         tracing::error!("cannot serve the socket: {error}");

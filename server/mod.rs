@@ -5,6 +5,7 @@
 //! anything leave.
 
 pub mod config;
+mod connections;
 pub mod core;
 pub mod github;
 mod leader;

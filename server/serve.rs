@@ -16,7 +16,7 @@ use super::poller::Poller;
 use super::remote::Listener;
 use super::rpc::Service;
 use super::store::{self, Location, StoreError};
-use super::{web, writer};
+use super::{connections, web, writer};
 use crate::client::Home;
 
 /// How long replies that are on their way get to leave when the server stops.
@@ -38,6 +38,7 @@ pub struct Options {
 
 /// Serves until SIGTERM or SIGINT.
 pub async fn serve(options: Options) -> Result<()> {
+    connections::raise_file_limit();
     let stop = CancellationToken::new();
     let mut policy = options.config.load()?;
     let location = Location::new(options.store.as_deref(), options.home.path())?;

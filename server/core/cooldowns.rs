@@ -9,7 +9,7 @@ use super::error::{Error, Result, within};
 use super::events::Kind;
 use super::names::{Invalid, Key, check_text};
 use super::obstacle::Obstacle;
-use super::rows::Table;
+use super::rows::{Table, is_default};
 use super::time::{Period, after};
 use super::{Fleet, limits};
 
@@ -18,6 +18,26 @@ pub struct Cooldown {
     pub until: Timestamp,
     pub cause: Cause,
     pub reason: String,
+    /// The end of a shorter cooldown that somebody asked for, which outlasts a rest that ends early.
+    #[serde(default, skip_serializing_if = "is_default")]
+    asked_until: Option<Timestamp>,
+}
+
+impl Cooldown {
+    fn new(until: Timestamp, cause: Cause, reason: &str) -> Self {
+        Self { until, cause, reason: reason.into(), asked_until: None }
+    }
+
+    fn asked_until(&self) -> Option<Timestamp> {
+        if self.cause == Cause::Asked { Some(self.until) } else { self.asked_until }
+    }
+
+    /// The longer of the two, which remembers what was asked for in either.
+    fn and(self, other: Self) -> Self {
+        let asked_until = self.asked_until().max(other.asked_until());
+        let longer = if other.until > self.until { other } else { self };
+        Self { asked_until: asked_until.filter(|_| longer.cause != Cause::Asked), ..longer }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,7 +90,7 @@ impl Fleet {
         }
         self.room_for_cooldowns(1)?;
         self.emit(Kind::CooldownSet, &key, format!("until {until:.0}: {reason}"));
-        self.replace_cooldown(&key, Some(Cooldown { until, cause: Cause::Asked, reason }));
+        self.replace_cooldown(&key, Some(Cooldown::new(until, Cause::Asked, &reason)));
         Ok(key)
     }
 
@@ -92,16 +112,20 @@ impl Fleet {
 
     /// Cools a key for at least `period`: a longer cooldown is left alone.
     pub(super) fn cool(&mut self, key: &Key, period: Period, cause: Cause, reason: &str) {
-        let until = after(self.now.wall, period);
-        if until > self.cooldowns().get(key).map_or(self.now.wall, |cooldown| cooldown.until) {
-            self.replace_cooldown(key, Some(Cooldown { until, cause, reason: reason.into() }));
+        if period.get().is_zero() {
+            return;
         }
+        let new = Cooldown::new(after(self.now.wall, period), cause, reason);
+        let both = self.cooldowns().get(key).cloned().into_iter().chain([new]);
+        self.replace_cooldown(key, both.reduce(Cooldown::and));
     }
 
     /// Ends a rest early. A cooldown that somebody asked for stays.
     pub(super) fn end_rest(&mut self, key: &Key) {
         if self.is_cooling(key, Cause::Rest) {
-            self.replace_cooldown(key, None);
+            let asked_until = self.cooldowns()[key].asked_until.filter(|at| *at > self.now.wall);
+            let asked = asked_until.map(|until| Cooldown::new(until, Cause::Asked, "asked for"));
+            self.replace_cooldown(key, asked);
         }
     }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Fleet;
 use super::rows::{Table, is_default};
 use super::sessions::SessionName;
+use super::{Fleet, limits};
 
 /// Keeps rows small however much one commit does.
 const EVENTS_PER_ROW: usize = 128;
@@ -130,7 +130,8 @@ impl Fleet {
         subject: &str,
         detail: impl Into<String>,
     ) {
-        let (at, subject, detail) = (self.now.wall, subject.into(), detail.into());
+        let (at, subject, mut detail) = (self.now.wall, subject.into(), detail.into());
+        detail.truncate(detail.floor_char_boundary(limits::EVENT_BYTES));
         self.events.unsealed.push(Event { at, kind, subject, session, detail });
     }
 }

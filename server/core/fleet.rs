@@ -135,7 +135,7 @@ impl Fleet {
     /// Runs a command or a query at `now`. What has come due happens before it, and what follows
     /// from it happens before the next one.
     pub fn apply<R>(&mut self, now: Now, command: impl FnOnce(&mut Self) -> R) -> R {
-        if between(now.wall, self.now.wall) > Duration::from_secs(1) {
+        if now.wall < self.now.wall {
             // The wall clock was set back, so what was due may be due no longer.
             self.tasks.recheck_all();
         }

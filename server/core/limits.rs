@@ -9,6 +9,8 @@ pub const NAME_BYTES: usize = 128;
 /// A file name can take 255 bytes.
 pub const TASK_ID_BYTES: usize = 255;
 pub const REASON_BYTES: usize = 1024;
+/// How much of its detail an event keeps.
+pub const EVENT_BYTES: usize = 2048;
 pub const BLOCKER_BYTES: usize = 4096;
 /// In one blocker, between its commas and "and"s.
 pub const BLOCKER_PARTS: usize = 64;
@@ -31,6 +33,11 @@ pub const YAML_ANCHORS: usize = 32;
 /// The memory that one file's front matter takes once its aliases are expanded.
 pub const YAML_BYTES: usize = 4 * 1024 * 1024;
 
+// The policy.
+/// Arms and their aliases together.
+pub const ARMS: usize = 1024;
+pub const LANES: usize = 256;
+
 // Time.
 pub const LONGEST_PERIOD: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
 pub const SHORTEST_TTL: Duration = Duration::from_millis(100);
@@ -52,6 +59,9 @@ pub const QUEUED_REQUESTS: usize = 32_768;
 /// Calls in flight on one stream. Past this, the stream is not read until some are answered.
 pub const CALLS_PER_STREAM: usize = 8192;
 pub const WATCHERS: usize = 256;
+pub const CONNECTIONS: u64 = 65_536;
+/// File descriptors that no connection may take, so that the store and the task files have some.
+pub const SPARE_FILES: u64 = 64;
 /// Each holds a copy of the state in memory while it runs.
 pub const BACKUPS: usize = 4;
 

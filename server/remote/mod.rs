@@ -14,18 +14,18 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use hyper::server::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream, lookup_host};
 use tokio::sync::SetOnce;
 use tokio::task::{AbortHandle, JoinSet};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 use tonic::service::Routes;
 
 pub use self::credentials::{Credentials, Keyring};
 use self::guard::Guard;
 use self::handshake::handshake;
+use super::connections;
 use super::core::limits;
 use super::core::policy::ListenPolicy;
 
@@ -54,10 +54,6 @@ impl Listener {
         };
         let this = bind.await.with_context(|| format!("cannot listen on {address}"))?;
 
-        // Each session has a connection, and the usual soft limit is 1,024 open files.
-        let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
-        _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-
         let scheme = if this.keyring.tls().is_some() { "https" } else { "http" };
         tracing::info!("listening on {scheme}://{}", this.listener.local_addr()?);
         Ok(this)
@@ -83,16 +79,8 @@ impl Listener {
     }
 
     async fn accept(&self, strangers: &mut Strangers) -> TcpStream {
-        loop {
-            strangers.make_room().await;
-            match self.listener.accept().await {
-                Ok((stream, _)) => return stream,
-                Err(error) => {
-                    tracing::warn!("cannot accept a connection: {error}");
-                    sleep(Duration::from_millis(100)).await;
-                }
-            }
-        }
+        strangers.make_room().await;
+        connections::next(|| self.listener.accept()).await
     }
 }
 

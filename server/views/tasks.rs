@@ -1,6 +1,6 @@
 //! Tasks and their gates.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{page, text};
 use crate::proto::*;
@@ -35,7 +35,7 @@ const FILTERS: [&str; 18] = [
 ];
 
 pub fn tasks(fleet: &mut Fleet, request: ListTasksRequest) -> Result<ListTasksResponse> {
-    let only: Vec<String> =
+    let only: BTreeSet<String> =
         request.only.iter().map(|word| word.to_lowercase().replace('-', "_")).collect();
     if let Some(word) = only.iter().find(|word| !FILTERS.contains(&word.as_str())) {
         return Err(

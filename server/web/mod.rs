@@ -17,7 +17,6 @@ mod timeline;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 use std::{io, thread};
 
 use anyhow::{Context, Result};
@@ -32,8 +31,8 @@ use tokio_util::sync::CancellationToken;
 use self::guard::Guard;
 use self::source::Source;
 use super::core::limits;
-use super::metrics;
 use super::writer::Writer;
+use super::{connections, metrics};
 
 /// What the log says before the URL.
 pub const ANNOUNCEMENT: &str = "the dashboard is at ";
@@ -96,10 +95,7 @@ async fn serve(listener: std::net::TcpListener, router: Router) -> io::Result<()
     let listener = TcpListener::from_std(listener)?;
     let places = Arc::new(Semaphore::new(limits::WEB_CONNECTIONS));
     while let Ok(place) = places.clone().acquire_owned().await {
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
+        let stream = connections::next(|| listener.accept()).await;
         let connection = (http1::Builder::new().timer(TokioTimer::new()))
             .header_read_timeout(limits::WEB_IDLE)
             .max_buf_size(limits::WEB_REQUEST_BYTES)

@@ -5,6 +5,7 @@ mod world;
 
 mod arms;
 mod claims;
+mod corners;
 mod crashes;
 mod diversity;
 mod gates;

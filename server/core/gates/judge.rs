@@ -207,7 +207,11 @@ impl Fleet {
             fact if (asked_at..self.trusted_until(asked_at)).contains(&self.now.wall) => {
                 Ok((fact, asked_at))
             }
-            _ => Err(unknown("the last answer is too old")),
+            // If the clock was set back, it comes to be trusted again.
+            _ => Err(Judgement {
+                changes_at: Some(asked_at).filter(|at| *at > self.now.wall),
+                ..unknown("the last answer is too old")
+            }),
         }
     }
 

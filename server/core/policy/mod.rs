@@ -17,6 +17,7 @@ pub use self::tuning::{FailurePolicy, HealthPolicy, SelectionPolicy, SessionPoli
 use super::bandit::BanditPolicy;
 use super::error::{Error, Result};
 use super::gates::{Context, Repo};
+use super::limits;
 use super::names::{Account, Agent, ArmId, Category, Invalid, Key, LaneName};
 use super::tasks::Task;
 use super::time::Period;
@@ -163,6 +164,14 @@ impl Policy {
         self.listen.validate()?;
         require(self.github.poll.get().as_millis() >= 100, "github.poll must be at least 100ms")?;
 
+        let aliases: usize = self.arms.values().map(|arm| arm.aliases.len()).sum();
+        for (count, most, what) in [
+            (self.arms.len() + aliases, limits::ARMS, "arms and aliases"),
+            (self.lanes.len(), limits::LANES, "lanes"),
+            (self.agents.len(), limits::AGENTS, "agents"),
+        ] {
+            require(count <= most, format!("a policy can have at most {most} {what}"))?;
+        }
         let mut names: Vec<&ArmId> = self.arms.keys().collect();
         for alias in self.arms.values().flat_map(|arm| &arm.aliases) {
             require(!names.contains(&alias), format!("the alias {alias} already names an arm"))?;
@@ -202,6 +211,11 @@ impl Policy {
         arms.find(|(id, arm)| ***id == *name || arm.aliases.iter().any(|alias| **alias == *name))
             .map(|(id, _)| id)
             .ok_or_else(|| unknown("arm", name, self.arms.keys().map(|id| &**id)))
+    }
+
+    /// What a session's arm is called now: its name may have become an alias since it began.
+    pub(super) fn present_name<'a>(&'a self, arm: &'a ArmId) -> &'a ArmId {
+        self.arm(arm).unwrap_or(arm)
     }
 
     pub fn lane(&self, name: &str) -> Result<(&LaneName, &LanePolicy)> {

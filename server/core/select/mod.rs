@@ -18,16 +18,16 @@ use rand::Rng;
 pub use self::history::Histories;
 use self::offers::{Offer, Offers};
 pub use self::selection::{Before, Rival, Selection, Source, Work};
-use super::Fleet;
 use super::arms::Roster;
 use super::bandit::Choice;
-use super::error::Result;
+use super::error::{Result, within};
 use super::events::Kind;
 use super::names::{Agent, ArmId, Category, Invalid, Key, Pool, SessionId};
 use super::obstacle::Obstacle;
 use super::sessions::{EndCause, LeaseAsk, Serial};
 use super::tasks::{Asker, State, Tally};
 use super::time::after;
+use super::{Fleet, limits};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct SelectAsk {
@@ -124,14 +124,17 @@ impl Fleet {
         if ask.work_only && (ask.arm_only || !ask.arms.is_empty()) {
             return Err(Invalid("ask for work only or for an arm, not both".into()).into());
         }
+        within(ask.arms.len(), limits::ARMS, "arms in a request")?;
         let only = ask.arms.iter().map(|name| self.policy.arm(name).cloned());
         let only = only.collect::<Result<Vec<ArmId>>>()?;
         let roster = if ask.work_only { Roster::default() } else { self.roster(&only) };
         let named = ask.task.as_deref().map(|id| self.tasks.get(id)).transpose()?;
 
         if let Some(entry) = named {
-            let done = (self.task_state(entry) == State::Done)
-                .then(|| Obstacle::Done { key: entry.key.clone() });
+            // Its key was finished as a once-only one if that happened while it had no file.
+            let done = (self.task_state(entry) == State::Done
+                || self.sessions.done_keys.contains_key(&entry.key))
+            .then(|| Obstacle::Done { key: entry.key.clone() });
             if let Some(obstacle) = done.or_else(|| entry.keys().find_map(|key| self.held(key))) {
                 return Ok(Err(Selected::Refused(obstacle)));
             }

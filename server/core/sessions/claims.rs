@@ -86,6 +86,12 @@ impl Fleet {
             }
             None => self.room_for_session()?,
         }
+        // Giving up a lane's key starts a cooldown, and by then it is too late to refuse.
+        if let Err(full) = self.room_for_cooldowns(1)
+            && new_keys.iter().any(|key| self.lane_of(key).is_some())
+        {
+            return Err(full);
+        }
         if ask.once {
             within(self.sessions.done_keys.len() + 1, limits::DONE_KEYS, "done keys")?;
         }

@@ -114,7 +114,7 @@ impl Fleet {
             && !self.is_void(serial)
             && let Some(arm) = session.granted_arm()
         {
-            self.bandit.lapse(arm);
+            self.bandit.lapse(self.policy.present_name(arm));
         }
         if report != Report::default() {
             let cancelled = cause == EndCause::Cancelled;
@@ -183,7 +183,8 @@ impl Fleet {
     fn follow_up(&mut self, serial: Serial, outcome: Outcome, bearing: Bearing) -> Vec<String> {
         let session = &self.sessions[serial];
         let work = session.work().filter(|work| session.claim(&work.key).is_some()).cloned();
-        let (arm, done) = (session.arm().cloned(), session.end.is_some_and(|end| end.done));
+        let arm = session.arm().map(|arm| self.policy.present_name(arm).clone());
+        let done = session.end.is_some_and(|end| end.done);
         let (selected, key) = (session.selection.is_some(), work.as_ref().map(|work| &work.key));
 
         let mut effects = Vec::new();
@@ -222,9 +223,11 @@ impl Fleet {
     /// Tells the bandit that an arm reported back, and cools it if its provider was at fault.
     fn credit_arm(&mut self, serial: Serial) -> Option<String> {
         let session = &self.sessions[serial];
-        let (arm, report) = (session.arm()?.clone(), session.report.as_deref()?);
+        let arm = self.policy.present_name(session.arm()?).clone();
+        let report = session.report.as_deref()?;
         self.bandit.report(&arm, report.cost);
-        if let Some(chosen) = session.granted_arm().filter(|chosen| **chosen != arm) {
+        let chosen = session.granted_arm().map(|chosen| self.policy.present_name(chosen));
+        if let Some(chosen) = chosen.filter(|chosen| **chosen != arm) {
             self.bandit.substitute(chosen);
         }
 
@@ -270,14 +273,14 @@ impl Fleet {
         let (policy, category) = (&self.policy.bandit, session.category());
         let taught = match session.graded.as_deref() {
             Some(Graded { grade: old, taught: Some((arm, receipt)) }) => {
-                let arm = self.policy.arm(arm).unwrap_or(arm);
+                let arm = self.policy.present_name(arm);
                 if !self.bandit.regrade(policy, arm, category, receipt, *old, grade) {
                     return Err(Error::Conflict(format!("{name} is too long ago to be regraded")));
                 }
                 Some((arm.clone(), *receipt))
             }
             _ => session.arm().map(|arm| {
-                let arm = self.policy.arm(arm).unwrap_or(arm);
+                let arm = self.policy.present_name(arm);
                 (arm.clone(), self.bandit.grade(policy, arm, category, grade))
             }),
         };
