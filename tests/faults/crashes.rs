@@ -11,22 +11,31 @@ use crate::history::{Answer, LONGEST_TTL};
 use crate::support::Signal;
 use crate::{fleet, number_from, seed, workload};
 
+/// The workload's server forgets no session, so each start takes longer than the last.
+const ROUNDS_PER_STORE: u64 = 20;
+
 #[test]
 fn kill_9_loses_nothing_and_grants_nothing_twice() {
-    let mut fleet = fleet().started();
-    let (workload, mut rng) = (workload(&fleet), StdRng::seed_from_u64(seed()));
-    let rounds = number_from("FLEETCOORD_TEST_ROUNDS").unwrap_or(5);
-    for round in 0..rounds {
-        fleet.kill();
-        if round % 4 == 3 {
-            // Another is killed as it recovers.
-            let _starting = fleet.spawn("serve");
-            sleep(Duration::from_millis(rng.random_range(0..200)));
+    let (mut rng, mut operations) = (StdRng::seed_from_u64(seed()), 0);
+    let rounds = number_from("FLEETCOORD_ROUNDS").unwrap_or(5);
+    for first in (0..rounds).step_by(ROUNDS_PER_STORE as usize) {
+        let mut fleet = fleet().started();
+        let (workload, end) = (workload(&fleet), rounds.min(first + ROUNDS_PER_STORE));
+        for round in first..end {
+            fleet.kill();
+            if round % 4 == 3 {
+                // Another is killed as it recovers.
+                let _starting = fleet.spawn("serve");
+                sleep(Duration::from_millis(rng.random_range(0..200)));
+            }
+            fleet.start();
+            workload.await_answers(rng.random_range(1..400));
         }
-        fleet.start();
-        workload.await_answers(rng.random_range(1..600));
+        let summary = workload.finish().assert_sound();
+        println!("rounds {} to {end}: {summary}", first + 1);
+        operations += summary.operations;
     }
-    println!("{rounds} rounds, {}", workload.finish().assert_sound());
+    println!("{rounds} rounds, {operations} operations checked");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The real server under faults, while 43 clients record a history that is then checked.
 //!
-//! `FLEETCOORD_TEST_ROUNDS` sets the number of kills, and `FLEETCOORD_TEST_SEED` the clients'
+//! `FLEETCOORD_ROUNDS` sets the number of kills, and `FLEETCOORD_TEST_SEED` the clients'
 //! choices. `.ci/faults` runs the long version.
 
 #[path = "../support/history.rs"]
@@ -10,6 +10,7 @@ mod support;
 
 mod checker;
 mod crashes;
+mod surroundings;
 
 use history::{POLICY, TASKS, Workload};
 use support::Fleet;
