@@ -14,7 +14,7 @@ fn understood() -> impl Strategy<Value = &'static str> {
 
 fn unknown_clause() -> impl Strategy<Value = String> {
     let real = select(vec![
-        "Erik approves",
+        "the maintainer approves",
         "deployed",
         "a release is cut",
         "the vendor's fix ships",

@@ -11,7 +11,7 @@ pub const UNDERSTOOD: &[(&str, &[&str])] = &[
         &[
             "waiting on PR #12 to merge",
             "maintainer to merge PR #12",
-            "Erik to merge #12",
+            "Bob to merge #12",
             "PR#12 MERGED.",
             "Blocked until pull request 12 has been merged into main",
             "once `#12` lands",
@@ -167,7 +167,7 @@ fn near_misses_are_unreadable() {
             "PR queue below 0",
             "PR queue below 5 for 3 days",
             "fewer than 5 open PRs by friday",
-            "fewer than 5 open PRs by Erik",
+            "fewer than 5 open PRs by Bob",
             "merge queue below 5",
             "before 2026-06-25",
             "parked on 2026-06-20",
@@ -186,7 +186,7 @@ fn near_misses_are_unreadable() {
 #[test]
 fn a_condition_stays_beside_what_else_is_asked() {
     assert_all(&[
-        ("after 2026-06-25T00:00:00Z; human", &["after 2026-06-25 and Erik's approval"]),
+        ("after 2026-06-25T00:00:00Z; human", &["after 2026-06-25 and Bob's approval"]),
         ("unreadable; PR o/r#3 checks passed", &["merge of #1, #2 and #3 checks passed"]),
         ("human; PR o/r#12 merged", &["legal sign-off, then PR #12 merged"]),
         ("PR o/r#12 merged; human", &["PR #12 merged (needs security review)"]),
