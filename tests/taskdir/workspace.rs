@@ -76,7 +76,8 @@ pub fn broken(contents: impl AsRef<[u8]>) -> BrokenFile {
 
 /// What a task says, without where and in which bytes.
 pub fn meaning(task: Task) -> Task {
-    Task { path: String::new(), fingerprint: 0, modified: Default::default(), ..task }
+    let (path, modified, ignored) = Default::default();
+    Task { path, fingerprint: 0, modified, ignored, ..task }
 }
 
 pub fn names<T: ToString>(names: &[T]) -> Vec<String> {
