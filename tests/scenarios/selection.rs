@@ -221,3 +221,16 @@ fn a_decision_records_its_runners_up_and_its_policy() {
     world.reload("lanes = {}\nmax_running = 5");
     assert_ne!(world.select().selection.policy, first.policy);
 }
+
+#[test]
+fn the_runners_up_are_the_next_best_however_they_are_spread_over_categories() {
+    for spread in ["aaaabcde", "abbbacde", "abcdeabc", "abacdeaa", "abccdeab"] {
+        let tasks = spread.chars().enumerate();
+        let mut world = World::plain("").with(
+            tasks.map(|(n, category)| task(&format!("t{n}")).category(&category.to_string())),
+        );
+        let selection = world.select().selection;
+        let rivals: Vec<&str> = selection.runners_up.iter().map(|rival| &*rival.key).collect();
+        assert_eq!(rivals, ["task:t1", "task:t2", "task:t3"], "{spread}");
+    }
+}

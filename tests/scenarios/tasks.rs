@@ -184,3 +184,15 @@ fn a_home_belongs_to_one_workspace_until_it_is_moved() {
     world.fleet.bind_workspace("/two", true).unwrap();
     world.fleet.bind_workspace("/two", false).unwrap();
 }
+
+#[test]
+fn a_reload_gives_tasks_the_category_and_the_repository_of_the_new_policy() {
+    let tagged = task("tagged").with(|task| task.tags = vec!["frontend".into()]);
+    let mut world = World::new("lanes = {}").with([tagged, task("gated").waiting_for("#7 merged")]);
+    let conditions = |world: &World| world.fleet.tasks().get("gated").unwrap().conditions().count();
+    assert_eq!(conditions(&world), 0);
+
+    world.reload("lanes = {}\ntags.frontend = 'design'\ngithub.repo = 'gptme/gptme'");
+    assert_eq!(conditions(&world), 1);
+    assert_eq!(world.select().category(), "design");
+}
