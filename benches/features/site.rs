@@ -64,7 +64,8 @@ impl Site {
 
     pub async fn sweep_gates(&self) -> Result<()> {
         let swept = self.fleet.client().check_gates(Default::default()).await?;
-        ensure!(swept.asked as usize == self.pulls && swept.errors.is_empty(), "{swept:?}");
+        // The cross-repo lane adds a question about the queue.
+        ensure!(swept.asked as usize == self.pulls + 1 && swept.errors.is_empty(), "{swept:?}");
         Ok(())
     }
 
