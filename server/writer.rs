@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::sync::{broadcast, mpsc, oneshot, watch};
+use tokio::task::yield_now;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
@@ -26,6 +27,8 @@ pub(super) const TICK: Duration = Duration::from_millis(250);
 /// After a silence this long the process was stopped or starved, and no holder could have renewed.
 const STALL: Duration = Duration::from_millis(750);
 const LARGEST_BATCH: usize = 1024;
+/// A batch waits for more callers for at most this many commits' time, and never longer than this.
+const LINGER: (u32, Duration) = (2, Duration::from_micros(1500));
 
 type Reply = Box<dyn FnOnce() + Send>;
 type LostLeases = Arc<[(SessionId, EndCause)]>;
@@ -170,6 +173,7 @@ impl Inbox {
         let mut waiting: HashMap<Ticket, oneshot::Sender<()>> = HashMap::new();
         let mut timer = std::pin::pin!(sleep_until(Instant::now()));
         let mut stopped = std::pin::pin!(stop.cancelled());
+        let (mut callers, mut commit_time) = (0, Duration::ZERO);
         fleet.forgive_stall(self.now().monotonic);
         self.writer.latest_event.send_replace(fleet.events().latest());
 
@@ -177,7 +181,9 @@ impl Inbox {
             tokio::select! {
                 biased;
                 () = &mut stopped => return Ok(()),
-                _ = self.jobs.recv_many(&mut jobs, LARGEST_BATCH) => {}
+                _ = self.jobs.recv_many(&mut jobs, LARGEST_BATCH) => {
+                    self.gather(&mut jobs, callers, commit_time).await;
+                }
                 () = &mut timer => {}
             }
             let now = self.now();
@@ -205,7 +211,9 @@ impl Inbox {
             }
             let changes = fleet.take_changes();
             let copy = (self.writer.commits.receiver_count() > 0).then(|| changes[..].into());
+            let committing = Instant::now();
             metrics::commit(changes.len(), store.commit(changes)).await?;
+            (callers, commit_time) = (replies.len() + self.jobs.len(), committing.elapsed());
             copy.map(|copy| self.writer.commits.send(copy));
 
             replies.drain(..).for_each(|reply| reply());
@@ -220,6 +228,17 @@ impl Inbox {
             if timer.is_elapsed() || deadline < timer.deadline() {
                 timer.as_mut().reset(deadline);
             }
+        }
+    }
+
+    /// Busy callers ask again as soon as they are answered. Waiting a moment for as many as there
+    /// were lets one commit do for all. The wait is too short for a timer, so it polls.
+    async fn gather(&mut self, jobs: &mut Vec<Job>, callers: usize, commit_time: Duration) {
+        let until = Instant::now() + (commit_time * LINGER.0).min(LINGER.1);
+        while jobs.len() < callers.min(LARGEST_BATCH) && Instant::now() < until {
+            yield_now().await;
+            let room = LARGEST_BATCH - jobs.len();
+            jobs.extend(std::iter::from_fn(|| self.jobs.try_recv().ok()).take(room));
         }
     }
 

@@ -2,114 +2,109 @@
 //!
 //! What sled costs is the number of keys written, so rows are not its keys. Commits are appended
 //! to a [`journal`] of [`record`]s, which sled holds in small [`chunks`]. The [`directory`] has a
-//! marker beside sled's files, by which a loss is noticed. All of it blocks, so it has a thread.
+//! marker beside sled's files, by which a loss is noticed.
 
 mod chunks;
 mod directory;
 mod journal;
 mod record;
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::{io, thread};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use tokio::sync::oneshot;
+use tokio::task::spawn_blocking;
 
 use self::journal::Journal;
 use super::{Store, StoreError};
 use crate::server::core::rows::{Change, Row};
 use crate::server::panics;
 
-type Reply<T> = oneshot::Sender<Result<T, Fault>>;
-
-enum Request {
-    Load(Reply<Vec<Row>>),
-    Commit(Vec<Change>, Reply<()>),
-    Stop,
-}
+/// While commits take less than this, they are made on the caller's thread. Going to another and
+/// back would add half as much again, and every reply waits for the commit either way.
+const QUICK: Duration = Duration::from_millis(2);
+/// A commit of more rows is never quick.
+const QUICK_ROWS: usize = 1024;
 
 pub struct LocalStore {
     directory: PathBuf,
-    requests: mpsc::Sender<Request>,
-    thread: Option<thread::JoinHandle<()>>,
+    journal: Shared,
+    /// A running mean.
+    commit_time: Duration,
+}
+
+/// The journal, until it fails or is closed.
+#[derive(Clone)]
+struct Shared(Arc<Mutex<Option<Journal>>>);
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Option<Journal>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut Journal) -> Result<T, Fault>) -> Result<T, Fault> {
+        let mut place = self.lock();
+        let closed = || io::Error::other("it was closed after a failure");
+        let mut journal = place.take().ok_or_else(closed)?;
+        // After a failure its memory may be ahead of the disk, so it is not put back.
+        let result = work(&mut journal)?;
+        *place = Some(journal);
+        Ok(result)
+    }
 }
 
 impl LocalStore {
     pub async fn open(directory: &Path) -> Result<Self, StoreError> {
-        let (requests, inbox) = mpsc::channel();
-        let (reply, opened) = oneshot::channel();
         let path = directory.to_owned();
         // sled panics at some kinds of damage.
         let panicked = || Fault::damaged("sled cannot read it");
         let message = panicked().at(directory).to_string();
-        let thread = thread::Builder::new()
-            .name("store".into())
-            .spawn(move || match panics::explained_by(message, || Journal::open(&path)) {
-                Ok(journal) => {
-                    let _ = reply.send(Ok(()));
-                    serve(journal, &inbox);
-                }
-                Err(fault) => drop(reply.send(Err(fault))),
-            })
-            .map_err(|error| Fault::Io(error).at(directory))?;
-        let store = Self { directory: directory.to_owned(), requests, thread: Some(thread) };
+        let opened = spawn_blocking(move || panics::explained_by(message, || Journal::open(&path)));
         let opened = opened.await.unwrap_or_else(|_| Err(panicked()));
-        opened.map(|()| store).map_err(|fault| fault.at(directory))
-    }
-
-    async fn ask<T>(&self, request: impl FnOnce(Reply<T>) -> Request) -> Result<T, StoreError> {
-        let (reply, answer) = oneshot::channel();
-        // If the thread has ended, the reply is dropped with the request.
-        let _ = self.requests.send(request(reply));
-        let ended = |_| Err(io::Error::other("it was closed after a failure").into());
-        answer.await.unwrap_or_else(ended).map_err(|fault| fault.at(&self.directory))
-    }
-}
-
-fn serve(mut journal: Journal, inbox: &mpsc::Receiver<Request>) {
-    for request in inbox {
-        match request {
-            Request::Load(reply) => drop(reply.send(journal.rows())),
-            Request::Commit(changes, reply) => {
-                let result = journal.commit(changes);
-                let failed = result.is_err();
-                let _ = reply.send(result);
-                // The journal's memory is now ahead of the disk.
-                if failed {
-                    return;
-                }
-            }
-            Request::Stop => return,
-        }
+        let journal = opened.map_err(|fault| fault.at(directory))?;
+        let journal = Shared(Arc::new(Mutex::new(Some(journal))));
+        Ok(Self { directory: directory.to_owned(), journal, commit_time: Duration::ZERO })
     }
 }
 
 #[async_trait]
 impl Store for LocalStore {
     async fn load(&mut self) -> Result<Vec<Row>, StoreError> {
-        self.ask(Request::Load).await
+        let journal = self.journal.clone();
+        let rows = on_another_thread(move || journal.with(|journal| journal.rows())).await;
+        rows.map_err(|fault| fault.at(&self.directory))
     }
 
     async fn commit(&mut self, changes: Vec<Change>) -> Result<(), StoreError> {
         if changes.is_empty() {
             return Ok(());
         }
-        self.ask(|reply| Request::Commit(changes, reply)).await
+        let is_quick = self.commit_time < QUICK && changes.len() <= QUICK_ROWS;
+        let (journal, started) = (self.journal.clone(), Instant::now());
+        let commit = move || journal.with(|journal| journal.commit(changes));
+        let result = if is_quick { commit() } else { on_another_thread(commit).await };
+        self.commit_time = (self.commit_time * 7 + started.elapsed()) / 8;
+        result.map_err(|fault| fault.at(&self.directory))
     }
 
     async fn close(self: Box<Self>) {
-        let _ = tokio::task::spawn_blocking(|| drop(self)).await;
+        let _ = spawn_blocking(|| drop(self)).await;
     }
 }
 
 impl Drop for LocalStore {
+    /// Waits for a commit that was cancelled and still runs.
     fn drop(&mut self) {
-        let _ = self.requests.send(Request::Stop);
-        if let Some(thread) = self.thread.take() {
-            let _ = thread.join();
-        }
+        *self.journal.lock() = None;
     }
+}
+
+async fn on_another_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
+) -> Result<T, Fault> {
+    spawn_blocking(work).await.unwrap_or_else(|error| Err(Fault::Io(error.into())))
 }
 
 /// Builds a store of `rows` beside `directory` and swaps the two. Tells where the old one is.
@@ -117,8 +112,8 @@ pub async fn replace(directory: &Path, rows: Vec<Row>) -> Result<Option<PathBuf>
     let path = directory.to_owned();
     let changes = rows.into_iter().map(|row| Change { key: row.key, value: Some(row.value) });
     let build = |fresh: &Path| Journal::open(fresh)?.commit(changes.collect());
-    let result = tokio::task::spawn_blocking(move || directory::swap_in(&path, build)).await;
-    result.unwrap_or_else(|error| Err(Fault::Io(error.into()))).map_err(|fault| fault.at(directory))
+    let swapped = on_another_thread(move || directory::swap_in(&path, build)).await;
+    swapped.map_err(|fault| fault.at(directory))
 }
 
 /// A [`StoreError`] that does not yet say where.
