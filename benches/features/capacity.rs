@@ -18,7 +18,7 @@ use crate::support::sessions::{self, Claimer, Selector, Transport};
 use crate::support::{BURST, print_table, workspace};
 
 const SESSIONS: usize = 5000;
-/// Twenty times as often as `run` renews by default.
+/// Fifteen times as often as `run` renews by default.
 const RENEW_EVERY: Duration = Duration::from_secs(1);
 const TTL: Duration = Duration::from_secs(3);
 const RENEWALS: u32 = 10;
