@@ -7,5 +7,3 @@ pub mod client;
 pub mod proto;
 #[cfg(feature = "server")]
 pub mod server;
-#[cfg(feature = "server")]
-pub mod words;

@@ -22,6 +22,7 @@ pub mod store;
 pub mod taskdir;
 pub mod views;
 pub mod web;
+pub mod words;
 pub mod writer;
 
 pub use restore::{Restore, Restored};

@@ -9,7 +9,9 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-pub use fleetcoord::words::{count, decimal, length, or_dash, percent, progress, relative, tally};
+pub use fleetcoord::server::words::{
+    count, decimal, length, or_dash, percent, progress, relative, tally,
+};
 pub use page::Page;
 
 /// Writes to stdout. A reader that has left, as `head` does, is no error.

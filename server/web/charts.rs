@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::format::Subject;
 use super::source::Snapshot;
 use crate::proto::{ArmStanding, Heartbeat, Supply};
-use crate::words;
+use crate::server::words;
 
 /// A range of values, spread over 0 to 100.
 #[derive(Debug, Clone, Copy)]

@@ -3,7 +3,7 @@
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::proto::{Outcome, Session, SessionState, Timestamp};
-use crate::words;
+use crate::server::words;
 
 pub const NOTHING: &str = "–";
 

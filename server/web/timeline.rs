@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::charts::Scale;
 use super::source::{ENDED_SESSIONS, Snapshot};
 use crate::proto::{Session, Timestamp};
-use crate::words;
+use crate::server::words;
 
 /// Past these, bars overlap and the rarest categories share a band.
 const MOST_TRACKS: usize = 6;
