@@ -26,6 +26,12 @@ it may be another's by now. Call `session` to check before a step that cannot be
 /// A whole backlog would crowd the model's context.
 const TASKS_LISTED: usize = 50;
 
+#[derive(Serialize)]
+struct Listing {
+    tasks: Vec<Task>,
+    more: bool,
+}
+
 #[derive(Clone)]
 pub struct Tools {
     pub client: Client,
@@ -152,8 +158,10 @@ impl Tools {
             ..Default::default()
         };
         self.answer(async {
-            let tasks = self.client.list_tasks(request, Some(limit.saturating_add(1))).await?;
-            Ok(json!({"tasks": tasks[..limit.min(tasks.len())], "more": tasks.len() > limit}))
+            let mut tasks = self.client.list_tasks(request, Some(limit.saturating_add(1))).await?;
+            let more = tasks.len() > limit;
+            tasks.truncate(limit);
+            Ok(Listing { tasks, more })
         })
         .await
     }

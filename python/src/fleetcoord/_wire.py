@@ -1,9 +1,10 @@
 """Between Python's values and protobuf's."""
 
-import keyword
 import re
-from collections.abc import Iterable, Mapping, MutableSequence
+from collections.abc import Callable, Iterable, Mapping, MutableSequence
 from datetime import datetime, timedelta, timezone
+from functools import cache, partial
+from operator import attrgetter, methodcaller
 from typing import Any, TypeAlias, TypeVar
 
 from google.protobuf import duration_pb2, timestamp_pb2
@@ -15,6 +16,7 @@ from .errors import InvalidRequest
 from .v1 import sessions_pb2
 
 T = TypeVar("T")
+_Convert: TypeAlias = Callable[[Any], object]
 
 Duration: TypeAlias = timedelta | float | str
 """A `timedelta`, a number of seconds, or text with units such as `90s` or `1h30m`."""
@@ -79,26 +81,39 @@ def word(enum: EnumDescriptor, number: int) -> str | None:
 
 def read(result: type[T], message: Message) -> T:
     """The dataclass of `results` that mirrors a message."""
-    fields: Any = message.DESCRIPTOR.fields
-    return result(**{f.name + "_" * keyword.iskeyword(f.name): _field(message, f) for f in fields})
+    kind: type = type(message)
+    return result(*[get(message) for get in _getters(kind)])
 
 
-def _field(message: Message, field: FieldDescriptor) -> object:
-    if field.has_presence and not message.HasField(field.name):
+@cache
+def _getters(kind: type[Message]) -> list[_Convert]:
+    """Worked out once for each kind of message, since a listing has thousands."""
+    blank = kind()
+    fields: Any = blank.DESCRIPTOR.fields
+    return [_getter(field, getattr(blank, field.name)) for field in fields]
+
+
+def _getter(field: FieldDescriptor, blank: object) -> _Convert:
+    name, get = field.name, attrgetter(field.name)
+    if isinstance(blank, Mapping):
+        return lambda message: dict(sorted(get(message).items()))
+    convert = _converter(field)
+    if isinstance(blank, MutableSequence):
+        return lambda message: list(map(convert, get(message))) if convert else get(message)[:]
+    plain = (lambda message: convert(get(message))) if convert else get
+    if field.has_presence:
+        return lambda message: plain(message) if message.HasField(name) else None
+    return plain
+
+
+def _converter(field: FieldDescriptor) -> _Convert | None:
+    """None for a value that is good as it is."""
+    if field.enum_type:
+        return cache(partial(word, field.enum_type))
+    if field.message_type is None:
         return None
-    value = getattr(message, field.name)
-    if isinstance(value, Mapping):
-        return dict(sorted(value.items()))
-    if isinstance(value, MutableSequence):
-        return [_element(item, field) for item in value]
-    return _element(value, field)
-
-
-def _element(value: Any, field: FieldDescriptor) -> object:
-    if isinstance(value, timestamp_pb2.Timestamp):
-        return value.ToDatetime(timezone.utc)
-    if isinstance(value, duration_pb2.Duration):
-        return value.ToTimedelta()
-    if isinstance(value, Message):
-        return read(getattr(results, value.DESCRIPTOR.name), value)
-    return word(field.enum_type, value) if field.enum_type else value
+    if field.message_type.name == "Timestamp":
+        return methodcaller("ToDatetime", timezone.utc)
+    if field.message_type.name == "Duration":
+        return methodcaller("ToTimedelta")
+    return partial(read, getattr(results, field.message_type.name))
