@@ -51,16 +51,11 @@ async fn soak() -> Result<()> {
     print_table(&["Sessions", "Most memory, MiB", "Most disk, MiB"], rows);
 
     let learned = grades(&fleet).await?;
-    let mut restarts = Vec::new();
-    for _ in 0..5 {
-        fleet.kill();
-        let started = Instant::now();
-        fleet.start();
-        restarts.push(started.elapsed());
-    }
-    restarts.sort();
-    let (median, kept) = (restarts[restarts.len() / 2], grades(&fleet).await?);
-    println!("\nA restart after kill -9 serves in {} (median of 5).", milliseconds(median));
+    fleet.kill();
+    let started = Instant::now();
+    fleet.start();
+    let (restart, kept) = (started.elapsed(), grades(&fleet).await?);
+    println!("\nA restart after kill -9 serves in {} ms.", milliseconds(restart));
     println!("The arms have {kept} grades.");
 
     let (early, late) = peaks.split_at(peaks.len() / 2);
@@ -69,7 +64,7 @@ async fn soak() -> Result<()> {
     ensure!(most(late, 0) <= LEVEL * most(early, 0), "memory has not levelled off");
     ensure!(most(late, 1) <= LEVEL * most(early, 1), "the disk has not levelled off");
     ensure!(most(&peaks, 0) < MOST_MEMORY_MIB, "memory went over {MOST_MEMORY_MIB} MiB");
-    ensure!(median.as_secs() < 1, "a restart took over a second");
+    ensure!(restart.as_secs() < 1, "a restart took over a second");
     Ok(())
 }
 

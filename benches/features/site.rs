@@ -69,18 +69,16 @@ impl Site {
         Ok(())
     }
 
-    /// The median time from starting a server that was killed to its first answer.
+    /// The time from starting a server that was killed to its first answer. It is not repeated,
+    /// since a second restart would have no journal to archive.
     pub async fn restart(&mut self) -> Result<Duration> {
-        let mut times = Times::default();
-        for _ in 0..3 {
-            self.fleet.kill();
-            let started = Instant::now();
-            self.fleet.launch();
-            let status = self.fleet.client().get_status(GetStatusRequest {}).await?;
-            times.0.push(started.elapsed());
-            ensure!(status.tasks.values().sum::<u32>() as usize == self.tasks, "{status:?}");
-        }
-        Ok(times.median())
+        self.fleet.kill();
+        let started = Instant::now();
+        self.fleet.launch();
+        let status = self.fleet.client().get_status(GetStatusRequest {}).await?;
+        let time = started.elapsed();
+        ensure!(status.tasks.values().sum::<u32>() as usize == self.tasks, "{status:?}");
+        Ok(time)
     }
 }
 

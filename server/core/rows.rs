@@ -1,17 +1,15 @@
 //! The core's state as rows for a store.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 use std::ops::{Bound, Deref, DerefMut};
 use std::str::FromStr;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// The version of the stored rows. A store or backup with a higher one is refused.
-pub const FORMAT: u32 = 1;
-/// Room enough for most rows to be encoded without moving.
-const USUAL_ROW_BYTES: usize = 1024;
+/// The version of what is stored. A store or backup with a higher one is refused.
+pub const FORMAT: u32 = 2;
 
 /// One stored row. Its key is `table/name` and its value is one line of JSON.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -135,10 +133,29 @@ pub trait Stored {
 
 type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
 
-fn encode(value: &impl Serialize) -> String {
-    let mut json = Vec::with_capacity(USUAL_ROW_BYTES);
-    serde_json::to_writer(&mut json, value).expect("stored types have only string keys");
-    String::from_utf8(json).expect("JSON is text")
+/// It reuses its drafts, so that a key or a value costs one allocation of its own size.
+#[derive(Default)]
+struct Encoder {
+    key: String,
+    json: Vec<u8>,
+}
+
+impl Encoder {
+    fn key(&mut self, table: &str, name: impl Display) -> String {
+        self.key.clear();
+        write!(self.key, "{table}/{name}").expect("a name can be shown");
+        self.key.clone()
+    }
+
+    fn value(&mut self, value: &impl Serialize) -> String {
+        self.json.clear();
+        serde_json::to_writer(&mut self.json, value).expect("stored types have only string keys");
+        str::from_utf8(&self.json).expect("JSON is text").into()
+    }
+
+    fn row(&mut self, table: &str, name: impl Display, value: &impl Serialize) -> Row {
+        Row { key: self.key(table, name), value: self.value(value) }
+    }
 }
 
 impl<K, V> Stored for Table<K, V>
@@ -153,16 +170,18 @@ where
     }
 
     fn take_changes(&mut self, table: &str, changes: &mut Vec<Change>) {
+        let mut encoder = Encoder::default();
         changes.extend(std::mem::take(&mut self.changed).into_iter().map(|key| Change {
-            key: format!("{table}/{key}"),
-            value: self.entries.get(&key).map(encode),
+            key: encoder.key(table, &key),
+            value: self.entries.get(&key).map(|value| encoder.value(value)),
         }));
     }
 
     fn rows_after<'a>(&'a self, table: &'a str, name: Option<&str>) -> Rows<'a> {
         let last = name.map(|name| name.parse::<K>().ok().expect("a row's name can be loaded"));
         let start = last.map_or(Bound::Unbounded, Bound::Excluded);
-        let row = move |(key, value)| Row { key: format!("{table}/{key}"), value: encode(value) };
+        let mut encoder = Encoder::default();
+        let row = move |(key, value)| encoder.row(table, key, value);
         Box::new(self.entries.range((start, Bound::Unbounded)).map(row))
     }
 }
@@ -175,13 +194,13 @@ impl<V: Default + PartialEq + Serialize + DeserializeOwned> Stored for Single<V>
 
     fn take_changes(&mut self, table: &str, changes: &mut Vec<Change>) {
         if std::mem::take(&mut self.changed) {
-            let value = (self.value != V::default()).then(|| encode(&self.value));
-            changes.push(Change { key: format!("{table}/state"), value });
+            let Row { key, value } = Encoder::default().row(table, "state", &self.value);
+            changes.push(Change { key, value: (self.value != V::default()).then_some(value) });
         }
     }
 
     fn rows_after<'a>(&'a self, table: &'a str, name: Option<&str>) -> Rows<'a> {
-        let row = || Row { key: format!("{table}/state"), value: encode(&self.value) };
+        let row = || Encoder::default().row(table, "state", &self.value);
         Box::new((name.is_none() && self.value != V::default()).then(row).into_iter())
     }
 }

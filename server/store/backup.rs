@@ -1,7 +1,7 @@
 //! The backup file: JSON Lines that depend on neither store. `docs/storage.md` specifies it.
 //!
 //! ```text
-//! {"fleetcoord":"backup","format":1}
+//! {"fleetcoord":"backup","format":2}
 //! {"key":"table/name","value":{"any":"JSON"}}
 //! {"rows":1,"sha256":"of the lines above"}
 //! ```

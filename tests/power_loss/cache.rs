@@ -1,12 +1,13 @@
 //! Cuts that lose part of the device's own cache.
 //!
 //! A loop device keeps every write that it was sent. A real one may keep any of the sectors
-//! written since the last sync. So the writer is held just before a sync, and a log is made of
-//! sectors from this moment and from the sync before.
+//! written since the last sync. So the writer is held just before a sync, and each file is made of
+//! sectors from this moment and from its sync before.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -14,6 +15,8 @@ use tempfile::TempDir;
 
 use crate::writer::{Writer, surviving_commits};
 use crate::{intercepting, rounds};
+
+const SYNCED_FILES: [&str; 3] = ["db", "journal.0", "journal.1"];
 
 fn mixture(synced: &[u8], written: &[u8], rng: &mut StdRng) -> Vec<u8> {
     let mut log = synced.to_vec();
@@ -29,21 +32,61 @@ fn mixture(synced: &[u8], written: &[u8], rng: &mut StdRng) -> Vec<u8> {
     log
 }
 
-fn copy_with_log(store: &Path, log: &[u8]) -> TempDir {
-    let copy = TempDir::new().unwrap();
-    for file in fs::read_dir(store).unwrap().map(Result::unwrap) {
-        if file.path().is_file() && file.file_name() != "db" {
-            fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
-        }
-    }
-    fs::write(copy.path().join("db"), log).unwrap();
-    copy
+/// A writer that is held before a sync.
+struct Held {
+    writer: Writer,
+    store: PathBuf,
+    /// The file that it is about to sync.
+    waiting: String,
+    /// Each file as it was at its last sync.
+    synced: HashMap<String, Vec<u8>>,
+    commits: usize,
 }
 
-/// Lets the writer go on to its next sync.
-fn step(writer: &mut Writer) {
-    writer.child.stdin.as_ref().unwrap().write_all(b"y").unwrap();
-    writer.await_line("syncing").unwrap();
+impl Held {
+    fn start(scratch: &Path, store: &Path, seed: u64, commits: usize) -> Self {
+        let synced = SYNCED_FILES.map(|name| (name.into(), contents(&store.join(name)))).into();
+        let mut writer = Writer::start(&mut intercepting("ask", scratch), store, seed, commits);
+        let waiting = writer.await_line("syncing ").unwrap();
+        Self { writer, store: store.into(), waiting, synced, commits }
+    }
+
+    /// Lets the writer go on to its next sync.
+    fn step(&mut self) {
+        self.synced.insert(self.waiting.clone(), contents(&self.store.join(&self.waiting)));
+        self.commits += usize::from(self.waiting != "db");
+        self.writer.child.stdin.as_ref().unwrap().write_all(b"y").unwrap();
+        self.waiting = self.writer.await_line("syncing ").unwrap();
+    }
+
+    /// Steps until a full journal file is being moved into sled, beside further commits.
+    fn step_to_archiving(&mut self) {
+        let commits = self.commits;
+        while self.commits == commits || self.waiting != "db" {
+            self.step();
+        }
+    }
+
+    fn after_power_cut(&self, rng: &mut StdRng) -> TempDir {
+        let copy = copy_of(&self.store);
+        for name in SYNCED_FILES {
+            let file = copy.path().join(name);
+            fs::write(&file, mixture(&self.synced[name], &contents(&file), rng)).unwrap();
+        }
+        copy
+    }
+}
+
+fn contents(file: &Path) -> Vec<u8> {
+    fs::read(file).unwrap_or_default()
+}
+
+fn copy_of(store: &Path) -> TempDir {
+    let copy = TempDir::new().unwrap();
+    for file in fs::read_dir(store).unwrap().map(Result::unwrap).filter(|it| it.path().is_file()) {
+        fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
+    }
+    copy
 }
 
 #[tokio::test]
@@ -52,23 +95,21 @@ async fn a_store_survives_losing_any_sectors_written_since_its_last_sync() {
     let mut rng = StdRng::seed_from_u64(seed);
     let (mut store, mut done) = (TempDir::new().unwrap(), 0);
     for round in 0..rounds() {
-        let mut launcher = intercepting("ask", scratch.path());
-        let mut writer = Writer::start(&mut launcher, store.path(), seed, done);
-        writer.await_line("syncing").unwrap();
-        (0..rng.random_range(0..=round.min(10) * 10)).for_each(|_| step(&mut writer));
+        let mut held = Held::start(scratch.path(), store.path(), seed, done);
+        if round % 5 == 4 {
+            held.step_to_archiving();
+        }
+        (0..rng.random_range(0..=round.min(10) * 8)).for_each(|_| held.step());
 
         let mut survivor = None;
         for _ in 0..5 {
-            let synced = fs::read(store.path().join("db")).unwrap();
-            step(&mut writer);
-            let log = mixture(&synced, &fs::read(store.path().join("db")).unwrap(), &mut rng);
-            let copy = copy_with_log(store.path(), &log);
-            let result = surviving_commits(copy.path(), seed, writer.acknowledged).await;
+            held.step();
+            let cut = survivor.insert(held.after_power_cut(&mut rng));
+            let result = surviving_commits(copy_of(cut.path()).path(), seed, held.commits).await;
             done = result.unwrap_or_else(|cause| panic!("round {round}: {cause}"));
-            survivor = Some(copy_with_log(store.path(), &log));
         }
         // The next writer recovers from the last of these cuts by itself.
-        drop(writer);
+        drop(held);
         store = survivor.unwrap();
     }
 }

@@ -12,7 +12,7 @@ use crate::disk::Disk;
 use crate::writer::{Writer, surviving_commits};
 use crate::{intercepting, rounds};
 
-const MEGABYTES: u64 = 96;
+const MEGABYTES: u64 = 128;
 const STORE: &str = "home/store";
 
 /// Cuts the power at a random moment after `commits` more commits. Returns the disk as it is
@@ -74,7 +74,7 @@ async fn without_our_sync_a_cut_loses_commits() {
 }
 
 #[test]
-fn every_commit_flushes_the_device_which_sled_alone_does_not() {
+fn every_commit_flushes_the_device() {
     let scratch = TempDir::new().unwrap();
     let flushes_and_commits = |mut launcher: Command| {
         let disk = Disk::new(MEGABYTES);
@@ -96,7 +96,9 @@ async fn a_full_disk_fails_the_commit_and_loses_nothing() {
         let disk = Disk::new(MEGABYTES);
         let space = rustix::fs::statvfs(disk.path("")).unwrap();
         let ballast = fs::File::create(disk.path("ballast")).unwrap();
-        let length = space.f_bavail * space.f_frsize - (1 + seed % 20) * 400_000;
+        // With more than a journal file's room, it may be sled that runs out.
+        let room = (1 + seed % 20) * 400_000 + seed % 2 * 17_000_000;
+        let length = space.f_bavail * space.f_frsize - room;
         rustix::fs::fallocate(&ballast, rustix::fs::FallocateFlags::empty(), 0, length).unwrap();
 
         let mut writer = Writer::start(&mut Command::new("env"), &disk.path(STORE), seed, 0);

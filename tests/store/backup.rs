@@ -6,7 +6,7 @@ use fleetcoord::server::core::rows::{FORMAT, Row};
 use fleetcoord::server::store::backup::{self, BackupError, Damage};
 use fleetcoord::server::store::open;
 
-use crate::conformance::row;
+use crate::conformance::{delete, row};
 use crate::copy_of;
 use crate::workload::Workload;
 
@@ -40,10 +40,15 @@ fn a_backup_of_format_1_is_read() {
 }
 
 #[tokio::test]
-async fn a_store_of_format_1_is_opened() {
+async fn a_store_of_format_1_is_opened_and_carried_on() {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/store/fixtures/format-1");
     let (location, _home) = copy_of(&fixture);
-    assert_eq!(open(&location).await.unwrap().load().await.unwrap(), rows());
+    let mut store = open(&location).await.unwrap();
+    assert_eq!(store.load().await.unwrap(), rows());
+
+    store.commit(vec![delete("table/a")]).await.unwrap();
+    store.close().await;
+    assert_eq!(open(&location).await.unwrap().load().await.unwrap(), rows()[1..]);
 }
 
 #[test]

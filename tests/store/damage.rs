@@ -1,5 +1,6 @@
 //! A damaged sled store is refused. It never opens as an empty or an older one.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,29 +13,31 @@ use tempfile::TempDir;
 use crate::workload::Workload;
 use crate::{copy_of, fresh_location};
 
-/// A closed store that has been reopened once and has reused its space.
+const JOURNAL: &str = "journal.0";
+
+/// A closed store that has been reopened once, so that some commits are in sled and some are not.
 struct Sound {
     home: TempDir,
     rows: Vec<Row>,
-    /// Its file `db` before the last commit.
-    earlier_log: Vec<u8>,
+    /// Its file `db` before the reopening, and its journal before the last commit.
+    earlier: HashMap<&'static str, Vec<u8>>,
 }
 
 impl Sound {
     async fn new() -> Self {
         let (location, home) = fresh_location();
         let mut workload = Workload::new(5, 400, false);
-        let mut earlier_log = Vec::new();
-        for commits in [80, 30] {
+        let mut earlier = HashMap::new();
+        for (commits, file) in [(40, "db"), (60, JOURNAL)] {
             let mut store = open(&location).await.unwrap();
             for _ in 1..commits {
                 store.commit(workload.step()).await.unwrap();
             }
-            earlier_log = fs::read(home.path().join("store/db")).unwrap();
+            earlier.insert(file, fs::read(home.path().join("store").join(file)).unwrap());
             store.commit(workload.step()).await.unwrap();
             store.close().await;
         }
-        Self { home, rows: workload.rows(), earlier_log }
+        Self { home, rows: workload.rows(), earlier }
     }
 
     fn damaged(&self, damage: impl FnOnce(&Path)) -> (Location, TempDir) {
@@ -62,10 +65,15 @@ async fn damage_is_refused_with_the_way_out_until_the_store_is_restored() {
     let empty: Damage = &|file| edit(file, Vec::clear);
     let halve: Damage = &|file| edit(file, |bytes| bytes.truncate(bytes.len() / 2));
     let zero: Damage = &|file| edit(file, |bytes| bytes.fill(0));
-    let turn_back: Damage = &|file| fs::write(file, &sound.earlier_log).unwrap();
+    let turn_back: Damage = &|file| {
+        let name = file.file_name().unwrap().to_str().unwrap();
+        fs::write(&file, &sound.earlier[name]).unwrap();
+    };
     let damages = [remove, empty, halve, zero];
-    let cases = ["db", "marker"].into_iter().flat_map(|file| damages.map(|damage| (file, damage)));
-    let cases = cases.chain([("db", turn_back), ("conf", remove), ("conf", zero)]);
+    let files = ["db", JOURNAL, "marker"].into_iter();
+    let cases = files.flat_map(|file| damages.map(|damage| (file, damage)));
+    let cases = cases.chain([("db", turn_back), (JOURNAL, turn_back)]);
+    let cases = cases.chain([("conf", remove), ("conf", zero)]);
 
     for (number, (file, damage)) in cases.enumerate() {
         let (location, _home) = sound.damaged(|store| damage(store.join(file)));
@@ -89,8 +97,9 @@ async fn random_damage_is_refused_or_harmless() {
         let mut rng = StdRng::seed_from_u64(seed);
         let (location, _home) = sound.damaged(|store| {
             let mut files = Vec::from_iter(fs::read_dir(store).unwrap().map(|f| f.unwrap().path()));
+            files.retain(|file| file.metadata().unwrap().len() > 0);
             files.sort();
-            files.extend(vec![store.join("db"); 6]);
+            files.extend(["db", JOURNAL].repeat(3).iter().map(|name| store.join(name)));
             edit(files.swap_remove(rng.random_range(0..files.len())), |bytes| {
                 let start = rng.random_range(0..bytes.len());
                 let end = bytes.len().min(start + (1 << rng.random_range(0..21)));

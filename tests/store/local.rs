@@ -7,7 +7,7 @@ use std::process::Command;
 use fleetcoord::server::store::{Location, StoreError, open, replace};
 
 use crate::conformance::{delete, put, row};
-use crate::workload::Workload;
+use crate::workload::{LARGEST_VALUE, Workload};
 use crate::writer::{Writer, surviving_commits};
 use crate::{copy_of, fresh_location};
 
@@ -45,15 +45,43 @@ async fn the_disk_levels_off_under_churn_and_holds_no_unsynced_blobs() {
     let mut store = open(&location).await.unwrap();
     let mut workload = Workload::new(2, 1000, true);
     let mut written = 0;
-    while written < 50 << 20 {
+    while written < 120 << 20 {
         let changes = workload.step();
         written += changes.iter().flat_map(|change| &change.value).map(String::len).sum::<usize>();
         store.commit(changes).await.unwrap();
         assert_eq!(fs::read_dir(home.path().join("store/blobs")).unwrap().count(), 0);
     }
+    store.close().await;
     // No more than 4 MiB were ever live.
-    let size = fs::metadata(home.path().join("store/db")).unwrap().len();
-    assert!(size < 32 << 20, "{size} bytes on disk");
+    let size = |name: &str| fs::metadata(home.path().join("store").join(name)).unwrap().len() >> 20;
+    let sizes = ["db", "journal.0", "journal.1"].map(size);
+    assert!(sizes[0] < 32 && sizes[1..].iter().all(|size| *size < 18), "{sizes:?} MiB on disk");
+    assert!(open(&location).await.unwrap().load().await.unwrap() == workload.rows());
+}
+
+#[tokio::test]
+async fn one_huge_commit_leaves_no_huge_journal() {
+    let (location, home) = fresh_location();
+    let value = "1".repeat(LARGEST_VALUE);
+    let rows = Vec::from_iter((10..44).map(|n| row(&format!("t/{n}"), &value)));
+    replace(&location, rows.clone()).await.unwrap();
+    assert!(open(&location).await.unwrap().load().await.unwrap() == rows);
+    assert!(fs::metadata(home.path().join("store/journal.0")).unwrap().len() <= 16 << 20);
+}
+
+#[tokio::test]
+async fn commits_of_an_earlier_lap_are_not_taken_for_new_ones() {
+    let (location, _home) = fresh_location();
+    // All of one length, so that an old commit begins just where the latest one ends.
+    for values in [&["1", "2", "3"][..], &["4"], &["5", "6"]] {
+        let mut store = open(&location).await.unwrap();
+        for value in values {
+            store.commit(vec![put("t/a", value)]).await.unwrap();
+        }
+        store.close().await;
+        let rows = open(&location).await.unwrap().load().await.unwrap();
+        assert_eq!(rows, [row("t/a", values[values.len() - 1])]);
+    }
 }
 
 #[tokio::test]
@@ -66,11 +94,14 @@ async fn a_store_that_was_large_has_little_to_read_once_it_is_small() {
     let mut store = open(&location).await.unwrap();
     let keys = Vec::from_iter((0..600).map(|n| format!("t/{n}")));
     store.commit(keys.iter().map(|key| put(key, &"1".repeat(8000))).collect()).await.unwrap();
+    // Loading moves the journal into sled.
+    store.load().await.unwrap();
     let large = sled_keys();
     store.commit(keys.iter().map(|key| delete(key)).collect()).await.unwrap();
-    let value = "2".repeat(4000);
-    for _ in 0..400 {
+    let value = "2".repeat(40_000);
+    for _ in 0..20 {
         store.commit(vec![put("t/a", &value)]).await.unwrap();
+        store.load().await.unwrap();
     }
     store.close().await;
     assert!(sled_keys() < large / 3, "{} of {large} keys are left", sled_keys());
@@ -82,7 +113,7 @@ async fn a_killed_writer_loses_nothing_acknowledged_and_leaves_no_half_commit() 
     let (_, home) = fresh_location();
     let (store, seed) = (home.path().join("store"), 3);
     let mut done = 0;
-    for commits in [0, 1, 2, 3, 5, 8, 13, 21, 34, 1, 1, 1] {
+    for commits in [0, 1, 2, 3, 5, 8, 13, 21, 34, 1, 1, 1, 170, 340] {
         let mut writer = Writer::start(&mut Command::new("env"), &store, seed, done);
         writer.await_commits(commits);
         done = surviving_commits(&store, seed, writer.kill()).await.unwrap();

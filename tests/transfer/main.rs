@@ -2,7 +2,7 @@
 
 mod backup;
 mod export;
-mod format_1;
+mod formats;
 mod records;
 mod restore;
 mod state;

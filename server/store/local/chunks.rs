@@ -6,7 +6,6 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::path::Path;
 
 use sled::IVec;
 
@@ -24,7 +23,6 @@ const CHUNKS_PER_SYNC: usize = 48;
 const CACHE_BYTES: u64 = 1024 * 1024;
 /// Free slots are removed while there are more than this many, and an eighth of those in use.
 const SPARE_SLOTS: usize = 512;
-const REMOVALS_PER_COMMIT: usize = 8;
 
 /// Where the chunks of one record lie, in order.
 pub type Slots = Box<[u32]>;
@@ -33,7 +31,6 @@ pub struct Chunks {
     db: sled::Db,
     /// sled's log. Its own `flush` ends in `sync_file_range`, which does not outlast a power cut.
     log: File,
-    directory: Directory,
     /// The number of the oldest chunk in use, and of the next one to be written.
     oldest: u64,
     next: u64,
@@ -48,21 +45,23 @@ pub struct Chunks {
 impl Chunks {
     /// Opens or creates the store, and shows each committed record to `replay`, oldest first.
     pub fn open(
-        path: &Path,
+        directory: &Directory,
         replay: impl FnMut(Slots, &[u8]) -> Result<(), Fault>,
     ) -> Result<Self, Fault> {
-        let directory = Directory::take(path)?;
-        let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES);
+        let config = sled::Config::new().path(directory.path()).cache_capacity(CACHE_BYTES);
         let db = config.flush_every_ms(None).open()?;
         let log = directory.adopt_sled_files()?;
         let (free, released) = Default::default();
-        let mut chunks =
-            Self { db, log, directory, oldest: 0, next: 0, top: 0, free, released, unsynced: 0 };
+        let mut chunks = Self { db, log, oldest: 0, next: 0, top: 0, free, released, unsynced: 0 };
         chunks.recover(replay)?;
         // What a killed server left unsynced is about to be served, so it has to be durable.
         chunks.sync()?;
-        chunks.directory.mark_durably(chunks.next)?;
         Ok(chunks)
+    }
+
+    /// How many chunks were ever committed.
+    pub fn written(&self) -> u64 {
+        self.next
     }
 
     fn recover(
@@ -79,9 +78,6 @@ impl Chunks {
         found.sort_unstable_by_key(|(header, ..)| header.number);
         if let Some((last, ..)) = found.iter().rfind(|(header, ..)| header.ends == Ends::Commit) {
             (self.oldest, self.next) = (last.oldest, last.number + 1);
-        }
-        if self.next < self.directory.committed() {
-            return Err(Fault::damaged("its latest commits are missing"));
         }
 
         let in_use = self.oldest..self.next;
@@ -136,7 +132,6 @@ impl Chunks {
         let slots = self.put(record, Ends::Commit)?;
         self.sync()?;
         self.free.extend(self.released.drain(..));
-        self.directory.mark(self.next)?;
         Ok(slots)
     }
 
@@ -156,10 +151,10 @@ impl Chunks {
         Ok(slots.into())
     }
 
-    /// Removes a few spare slots from the top, so that a store that was once large gets small.
+    /// Removes spare slots from the top, so that a store that was once large gets small.
     fn shrink(&mut self) -> Result<(), Fault> {
         let spare = SPARE_SLOTS + (self.next - self.oldest) as usize / 8;
-        for _ in 0..self.free.len().saturating_sub(spare).min(REMOVALS_PER_COMMIT) {
+        for _ in 0..self.free.len().saturating_sub(spare) {
             if !self.free.remove(&(self.top - 1)) {
                 break;
             }

@@ -1,8 +1,8 @@
-//! The store's directory: its lock, and the marker beside sled's files.
+//! The store's directory: its lock, and the marker beside its other files.
 //!
-//! sled opens a truncated or overwritten log as an older or empty database, without a word. So
-//! the marker tells how many chunks have been committed. It is rewritten after each commit but
-//! not synced: after a power cut it may tell too few, and never too many.
+//! sled opens a truncated or overwritten log as an older or empty database, without a word, and a
+//! damaged journal just ends early. So the marker tells the number of the latest commit. It is
+//! rewritten after each one but not synced: after a power cut it may be behind, and never ahead.
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io;
@@ -62,7 +62,11 @@ impl Directory {
         Ok(directory)
     }
 
-    /// How many chunks the store is known to have committed.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The number of the latest commit that the store is known to have made.
     pub fn committed(&self) -> u64 {
         self.committed
     }

@@ -1,199 +1,144 @@
-//! The rows as a queue of records: commits join at the back, and space is won back at the front.
+//! The write-ahead journal, where a commit costs one write and one sync.
 //!
-//! A row's last entry is live, and all others are dead. Most rows are rewritten or deleted before
-//! their record reaches the front. The rest are carried to the back, a few with each commit, so
-//! no commit waits for a long compaction.
+//! It is two files that are filled in turn, each from its start, so the disk mostly overwrites
+//! blocks that it has and syncs no metadata. A commit is a frame: a checksum, the commit's number,
+//! a length and a [`record`]. Whatever follows the last frame is torn or has an older number.
 
-use std::collections::{HashMap, VecDeque};
-use std::ops::Range;
-use std::path::Path;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Fault;
-use super::chunks::{Chunks, Slots};
 use super::record::{self, Entry};
-use crate::server::core::rows::{Change, Row};
+use crate::server::core::rows::Change;
 
-/// A commit is cut into records of about this size, so that each is quick to carry.
-const RECORD_BYTES: usize = 32 * 1024;
-/// What a record costs sled beyond its bytes. Counting it bounds the number of tiny records.
-const RECORD_OVERHEAD: usize = 256;
-/// The journal may reach twice the size of the live entries, and this much more.
-const SLACK_BYTES: usize = 256 * 1024;
-/// The most bytes that a commit reads at the front for each one of its own. Half of what is
-/// read is dead on average, so this outruns the commits.
-const CLEANING_PACE: usize = 4;
+const FILES: [&str; 2] = ["journal.0", "journal.1"];
+/// The more a file holds, the more of its rows are replaced before they have to be archived.
+const FULL_BYTES: u64 = 16 * 1024 * 1024;
+/// A file grows by this many zeros at a time.
+const GROWTH_BYTES: u64 = 256 * 1024;
+/// Three 64-bit numbers, little-endian.
+const HEADER_BYTES: usize = 24;
 
 pub struct Journal {
-    chunks: Chunks,
-    index: Index,
+    current: File,
+    spare: File,
+    /// Where the next frame goes in the current file, and how long that file is.
+    end: u64,
+    length: u64,
+    last: u64,
 }
 
 impl Journal {
-    pub fn open(directory: &Path) -> Result<Self, Fault> {
-        let mut index = Index::default();
-        let chunks = Chunks::open(directory, |slots, bytes| {
-            index.begin_record();
-            for entry in record::entries(bytes)? {
-                index.note(entry.key.into(), entry.value.map(|_| entry.span));
-            }
-            index.end_record(slots, bytes.len());
-            Ok(())
-        })?;
-        Ok(Self { chunks, index })
+    /// Begins to overwrite the files, whose commits up to number `last` must have been archived.
+    pub fn begin(directory: &Path, last: u64) -> io::Result<Self> {
+        let open = |path| File::options().write(true).create(true).truncate(false).open(path);
+        let [current, spare] = paths(directory).map(open);
+        let (current, spare) = (current?, spare?);
+        Ok(Self { end: 0, length: usable_length(&current)?, current, spare, last })
     }
 
-    pub fn rows(&self) -> Result<Vec<Row>, Fault> {
-        let mut rows = Vec::with_capacity(self.index.places.len());
-        for (number, record) in (self.index.front..).zip(&self.index.records) {
-            if record.live == 0 {
-                continue;
-            }
-            let bytes = self.chunks.read(&record.slots)?;
-            for entry in record::entries(&bytes)? {
-                if let Some(value) = self.index.live_value(number, &entry) {
-                    let value = str::from_utf8(value).map_err(|_| record::malformed())?;
-                    rows.push(Row { key: entry.key.into(), value: value.into() });
-                }
-            }
+    /// Makes a commit durable, and tells its number.
+    pub fn append(&mut self, changes: &[Change]) -> io::Result<u64> {
+        let mut frame = frame(self.last + 1, changes);
+        let start = self.end;
+        self.end += frame.len() as u64;
+        if self.end > self.length {
+            self.length = self.end.next_multiple_of(GROWTH_BYTES);
+            frame.resize((self.length - start) as usize, 0);
         }
-        rows.sort_unstable();
-        Ok(rows)
+        self.current.write_all_at(&frame, start)?;
+        self.current.sync_data()?;
+        self.last += 1;
+        Ok(self.last)
     }
 
-    /// After an error the journal must not be used again.
-    pub fn commit(&mut self, changes: Vec<Change>) -> Result<(), Fault> {
-        if changes.is_empty() {
-            return Ok(());
-        }
-        let first_of_commit = self.index.begin_record();
-        let mut draft = Vec::with_capacity(RECORD_BYTES);
-        let mut written = RECORD_OVERHEAD;
-        for Change { key, value } in changes {
-            written += self.append(&mut draft, key, value.as_deref().map(str::as_bytes))?;
-        }
+    pub fn is_full(&self) -> bool {
+        self.end >= FULL_BYTES
+    }
 
-        let mut allowance = written * CLEANING_PACE;
-        while self.index.is_bloated() && self.index.front < first_of_commit && allowance > 0 {
-            allowance = allowance.saturating_sub(self.retire_front(&mut draft)?);
-        }
-
-        let slots = self.chunks.commit(&draft)?;
-        self.index.end_record(slots, draft.len());
+    /// Goes on in the other file, whose commits must have been archived.
+    pub fn turn(&mut self) -> io::Result<()> {
+        std::mem::swap(&mut self.current, &mut self.spare);
+        (self.end, self.length) = (0, usable_length(&self.current)?);
         Ok(())
     }
 
-    /// Adds an entry to the record being drafted, and tells its size.
-    fn append(
-        &mut self,
-        draft: &mut Vec<u8>,
-        key: String,
-        value: Option<&[u8]>,
-    ) -> Result<usize, Fault> {
-        if draft.len() >= RECORD_BYTES {
-            self.index.end_record(self.chunks.write(draft)?, draft.len());
-            self.index.begin_record();
-            draft.clear();
-        }
-        let span = record::push(draft, &key, value);
-        let size = span.len();
-        self.index.note(key.into(), value.map(|_| span));
-        Ok(size)
+    /// The number of the latest commit.
+    pub fn last(&self) -> u64 {
+        self.last
     }
+}
 
-    /// Drops the oldest record, carrying its live entries along. Tells how much it had to read.
-    fn retire_front(&mut self, draft: &mut Vec<u8>) -> Result<usize, Fault> {
-        let mut read = 0;
-        if self.index.records[0].live > 0 {
-            let bytes = self.chunks.read(&self.index.records[0].slots)?;
-            for entry in record::entries(&bytes)? {
-                if self.index.live_value(self.index.front, &entry).is_some() {
-                    self.append(draft, entry.key.into(), entry.value)?;
-                }
+fn paths(directory: &Path) -> [PathBuf; 2] {
+    FILES.map(|name| directory.join(name))
+}
+
+/// The length of a file that is about to be overwritten, less what one huge commit added.
+fn usable_length(file: &File) -> io::Result<u64> {
+    match file.metadata()?.len() {
+        length if length <= 2 * FULL_BYTES => Ok(length),
+        _ => file.set_len(FULL_BYTES).map(|()| FULL_BYTES),
+    }
+}
+
+fn frame(number: u64, changes: &[Change]) -> Vec<u8> {
+    let length: usize = changes.iter().map(record::size).sum();
+    let mut frame = Vec::with_capacity(HEADER_BYTES + length);
+    frame.extend([0, number, length as u64].map(u64::to_le_bytes).as_flattened());
+    for Change { key, value } in changes {
+        record::push(&mut frame, key, value.as_deref().map(str::as_bytes));
+    }
+    let (checksum, rest) = frame.split_at_mut(8);
+    checksum.copy_from_slice(&xxh3_64(rest).to_le_bytes());
+    frame
+}
+
+/// The consecutive commits with which one file begins.
+pub struct Run {
+    path: PathBuf,
+    first: u64,
+}
+
+impl Run {
+    /// The run that follows commit number `after`, if there is one.
+    pub fn after(directory: &Path, after: u64) -> io::Result<Option<Self>> {
+        for path in paths(directory).into_iter().filter(|path| path.exists()) {
+            if read_frame(&mut File::open(&path)?, after + 1, &mut Vec::new())?.is_some() {
+                return Ok(Some(Self { path, first: after + 1 }));
             }
-            read = bytes.len() + RECORD_OVERHEAD;
         }
-        self.chunks.release(self.index.pop_front());
-        Ok(read)
-    }
-}
-
-/// Which entries are live, and in which records.
-#[derive(Default)]
-struct Index {
-    places: HashMap<Box<str>, Place>,
-    records: VecDeque<Record>,
-    /// The number of the first record. Records are numbered afresh at each opening.
-    front: u64,
-    /// The sums of the same fields of the records.
-    size: usize,
-    live: usize,
-}
-
-struct Place {
-    record: u64,
-    span: Range<u32>,
-}
-
-#[derive(Default)]
-struct Record {
-    slots: Slots,
-    size: usize,
-    /// The bytes of its live entries.
-    live: usize,
-}
-
-impl Index {
-    /// Adds an empty record at the back, and tells its number.
-    fn begin_record(&mut self) -> u64 {
-        self.records.push_back(Record::default());
-        self.back()
+        Ok(None)
     }
 
-    /// Notes an entry of the record at the back: where it lies, or that it deletes its row.
-    fn note(&mut self, key: Box<str>, span: Option<Range<u32>>) {
-        let record = self.back();
-        let replaced = match span {
-            Some(span) => {
-                self.record_mut(record).live += span.len();
-                self.live += span.len();
-                self.places.insert(key, Place { record, span })
-            }
-            None => self.places.remove(&key),
-        };
-        if let Some(Place { record, span }) = replaced {
-            self.record_mut(record).live -= span.len();
-            self.live -= span.len();
+    /// Shows each entry to `visit`, oldest first, and tells the number of the last commit.
+    pub fn replay(&self, mut visit: impl FnMut(Entry) -> Result<(), Fault>) -> Result<u64, Fault> {
+        let (mut file, mut frame) = (BufReader::new(File::open(&self.path)?), Vec::new());
+        let mut number = self.first;
+        while let Some(record) = read_frame(&mut file, number, &mut frame)? {
+            record::entries(record)?.into_iter().try_for_each(&mut visit)?;
+            number += 1;
         }
+        Ok(number - 1)
     }
+}
 
-    fn end_record(&mut self, slots: Slots, bytes: usize) {
-        let size = bytes + RECORD_OVERHEAD;
-        let record = self.record_mut(self.back());
-        (record.slots, record.size) = (slots, size);
-        self.size += size;
+/// The record of the next frame, if that is whole and has this number.
+fn read_frame<'a>(
+    file: &mut impl Read,
+    number: u64,
+    frame: &'a mut Vec<u8>,
+) -> io::Result<Option<&'a [u8]>> {
+    frame.clear();
+    file.take(HEADER_BYTES as u64).read_to_end(frame)?;
+    let Ok(header) = <[[u8; 8]; 3]>::try_from(frame.as_chunks().0) else { return Ok(None) };
+    let [checksum, found, length] = header.map(u64::from_le_bytes);
+    if found != number {
+        return Ok(None);
     }
-
-    fn pop_front(&mut self) -> Slots {
-        let record = self.records.pop_front().expect("the draft is never retired");
-        self.front += 1;
-        self.size -= record.size;
-        record.slots
-    }
-
-    fn live_value<'a>(&self, record: u64, entry: &Entry<'a>) -> Option<&'a [u8]> {
-        let is_here = |place: &Place| place.record == record && place.span == entry.span;
-        entry.value.filter(|_| self.places.get(entry.key).is_some_and(is_here))
-    }
-
-    fn is_bloated(&self) -> bool {
-        self.size > 2 * self.live + SLACK_BYTES
-    }
-
-    fn back(&self) -> u64 {
-        self.front + self.records.len() as u64 - 1
-    }
-
-    fn record_mut(&mut self, number: u64) -> &mut Record {
-        &mut self.records[(number - self.front) as usize]
-    }
+    file.take(length).read_to_end(frame)?;
+    Ok((xxh3_64(&frame[8..]) == checksum).then(|| &frame[HEADER_BYTES..]))
 }

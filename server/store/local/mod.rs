@@ -1,11 +1,13 @@
 //! The store on this machine's disk.
 //!
-//! What sled costs is the number of keys written, so rows are not its keys. Commits are appended
-//! to a [`journal`] of [`record`]s, which sled holds in small [`chunks`]. The [`directory`] has a
-//! marker beside sled's files, by which a loss is noticed.
+//! A commit is durable once it is in the [`journal`]. From there, a file at a time and in the
+//! background, commits move to the [`archive`], which sled holds in small [`chunks`]. Both are
+//! made of [`record`]s. The [`directory`] has a marker by which a loss is noticed.
 
+mod archive;
 mod chunks;
 mod directory;
+mod files;
 mod journal;
 mod record;
 
@@ -17,7 +19,7 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use tokio::task::spawn_blocking;
 
-use self::journal::Journal;
+use self::files::Files;
 use super::{Store, StoreError};
 use crate::server::core::rows::{Change, Row};
 use crate::server::panics;
@@ -30,27 +32,27 @@ const QUICK_ROWS: usize = 1024;
 
 pub struct LocalStore {
     directory: PathBuf,
-    journal: Shared,
+    files: Shared,
     /// A running mean.
     commit_time: Duration,
 }
 
-/// The journal, until it fails or is closed.
+/// The files, until they fail or are closed.
 #[derive(Clone)]
-struct Shared(Arc<Mutex<Option<Journal>>>);
+struct Shared(Arc<Mutex<Option<Files>>>);
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Option<Journal>> {
+    fn lock(&self) -> MutexGuard<'_, Option<Files>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut Journal) -> Result<T, Fault>) -> Result<T, Fault> {
+    fn with<T>(&self, work: impl FnOnce(&mut Files) -> Result<T, Fault>) -> Result<T, Fault> {
         let mut place = self.lock();
         let closed = || io::Error::other("it was closed after a failure");
-        let mut journal = place.take().ok_or_else(closed)?;
-        // After a failure its memory may be ahead of the disk, so it is not put back.
-        let result = work(&mut journal)?;
-        *place = Some(journal);
+        let mut files = place.take().ok_or_else(closed)?;
+        // After a failure their memory may be ahead of the disk, so they are not put back.
+        let result = work(&mut files)?;
+        *place = Some(files);
         Ok(result)
     }
 }
@@ -61,19 +63,19 @@ impl LocalStore {
         // sled panics at some kinds of damage.
         let panicked = || Fault::damaged("sled cannot read it");
         let message = panicked().at(directory).to_string();
-        let opened = spawn_blocking(move || panics::explained_by(message, || Journal::open(&path)));
+        let opened = spawn_blocking(move || panics::explained_by(message, || Files::open(&path)));
         let opened = opened.await.unwrap_or_else(|_| Err(panicked()));
-        let journal = opened.map_err(|fault| fault.at(directory))?;
-        let journal = Shared(Arc::new(Mutex::new(Some(journal))));
-        Ok(Self { directory: directory.to_owned(), journal, commit_time: Duration::ZERO })
+        let files = opened.map_err(|fault| fault.at(directory))?;
+        let files = Shared(Arc::new(Mutex::new(Some(files))));
+        Ok(Self { directory: directory.to_owned(), files, commit_time: Duration::ZERO })
     }
 }
 
 #[async_trait]
 impl Store for LocalStore {
     async fn load(&mut self) -> Result<Vec<Row>, StoreError> {
-        let journal = self.journal.clone();
-        let rows = on_another_thread(move || journal.with(|journal| journal.rows())).await;
+        let files = self.files.clone();
+        let rows = on_another_thread(move || files.with(|files| files.rows())).await;
         rows.map_err(|fault| fault.at(&self.directory))
     }
 
@@ -81,9 +83,10 @@ impl Store for LocalStore {
         if changes.is_empty() {
             return Ok(());
         }
-        let is_quick = self.commit_time < QUICK && changes.len() <= QUICK_ROWS;
-        let (journal, started) = (self.journal.clone(), Instant::now());
-        let commit = move || journal.with(|journal| journal.commit(changes));
+        let is_behind = self.files.lock().as_ref().is_some_and(Files::is_behind);
+        let is_quick = self.commit_time < QUICK && changes.len() <= QUICK_ROWS && !is_behind;
+        let (files, started) = (self.files.clone(), Instant::now());
+        let commit = move || files.with(|files| files.commit(&changes));
         let result = if is_quick { commit() } else { on_another_thread(commit).await };
         self.commit_time = (self.commit_time * 7 + started.elapsed()) / 8;
         result.map_err(|fault| fault.at(&self.directory))
@@ -97,7 +100,7 @@ impl Store for LocalStore {
 impl Drop for LocalStore {
     /// Waits for a commit that was cancelled and still runs.
     fn drop(&mut self) {
-        *self.journal.lock() = None;
+        *self.files.lock() = None;
     }
 }
 
@@ -111,7 +114,7 @@ async fn on_another_thread<T: Send + 'static>(
 pub async fn replace(directory: &Path, rows: Vec<Row>) -> Result<Option<PathBuf>, StoreError> {
     let path = directory.to_owned();
     let changes = rows.into_iter().map(|row| Change { key: row.key, value: Some(row.value) });
-    let build = |fresh: &Path| Journal::open(fresh)?.commit(changes.collect());
+    let build = |fresh: &Path| Files::open(fresh)?.commit(&Vec::from_iter(changes));
     let swapped = on_another_thread(move || directory::swap_in(&path, build)).await;
     swapped.map_err(|fault| fault.at(directory))
 }

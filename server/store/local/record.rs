@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::Fault;
+use crate::server::core::rows::Change;
 
 /// The length of the value in an entry that deletes its row.
 const DELETED: u32 = u32::MAX;
@@ -13,6 +14,11 @@ pub struct Entry<'a> {
     pub value: Option<&'a [u8]>,
     /// Where it lies in its record.
     pub span: Range<u32>,
+}
+
+/// The bytes of the entry for a change.
+pub fn size(Change { key, value }: &Change) -> usize {
+    2 * size_of::<u32>() + key.len() + value.as_ref().map_or(0, String::len)
 }
 
 /// Adds an entry to `record`, and tells where it lies.

@@ -1,6 +1,6 @@
-//! A store and a backup of format 1, which every later version must open.
+//! A store and a backup of each format, which every later version must open.
 //!
-//! Until format 1 is released, they can be made again:
+//! Those of the newest format can be made again until it is released:
 //! `cargo test --test transfer -- --ignored make_the_fixtures`
 
 use std::collections::BTreeSet;
@@ -27,8 +27,8 @@ lanes.research = { category = "research", supply = true }
 "#;
 const CENTURY_AHEAD: &str = "2127-01-01T00:00:00Z";
 
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name)
+fn fixture(format: u32, name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{format}/{name}"))
 }
 
 fn workspace() -> Fleet {
@@ -60,7 +60,6 @@ fn copy_store(from: &Path, to: &Path) {
 #[test]
 #[ignore = "it overwrites the fixtures"]
 fn make_the_fixtures() {
-    assert_eq!(FORMAT, 1, "a later format needs fixtures of its own");
     let mut fleet = workspace().started();
     fleet.import("sessions --agent bob", &records());
     fleet.import("bandit", &state());
@@ -78,6 +77,8 @@ fn make_the_fixtures() {
     ] {
         fleet.cli(&line).expect(0);
     }
+    // What came before is then in sled, and what follows is in the journal.
+    fleet.restart();
     (0..3).for_each(|_| _ = fleet.session(OPUS, graded));
     fleet.cli(&format!("run --task crashing --arm {GPT} -- false")).expect(1);
     for line in ["pause", "health", "backup copy"] {
@@ -92,9 +93,9 @@ fn make_the_fixtures() {
         core::Fleet::load([], config::parse("").unwrap(), TimeZone::UTC, 0, now).unwrap();
     assert_eq!(filled, BTreeSet::from_iter(empty.table_names()), "every table needs a row");
 
-    _ = fs::remove_dir_all(fixture("store"));
-    copy_store(&fleet.path("home/store"), &fixture("store"));
-    fs::write(fixture("backup.jsonl"), fs::read(fleet.path("copy")).unwrap()).unwrap();
+    _ = fs::remove_dir_all(fixture(FORMAT, "store"));
+    copy_store(&fleet.path("home/store"), &fixture(FORMAT, "store"));
+    fs::write(fixture(FORMAT, "backup.jsonl"), fs::read(fleet.path("copy")).unwrap()).unwrap();
 }
 
 /// Checks whatever does not pass with time.
@@ -128,16 +129,20 @@ fn serve_and_check(fleet: Fleet) {
 
 #[test]
 fn the_store_opens_with_its_contents() {
-    let fleet = workspace();
-    fleet.home().create().unwrap();
-    copy_store(&fixture("store"), &fleet.path("home/store"));
-    serve_and_check(fleet);
+    for format in 1..=FORMAT {
+        let fleet = workspace();
+        fleet.home().create().unwrap();
+        copy_store(&fixture(format, "store"), &fleet.path("home/store"));
+        serve_and_check(fleet);
+    }
 }
 
 #[test]
 fn the_backup_restores_with_its_contents() {
-    let fleet = workspace();
-    fs::copy(fixture("backup.jsonl"), fleet.path("copy")).unwrap();
-    fleet.cli("restore copy --keep-sessions").expect(0);
-    serve_and_check(fleet);
+    for format in 1..=FORMAT {
+        let fleet = workspace();
+        fs::copy(fixture(format, "backup.jsonl"), fleet.path("copy")).unwrap();
+        fleet.cli("restore copy --keep-sessions").expect(0);
+        serve_and_check(fleet);
+    }
 }
