@@ -207,18 +207,22 @@ impl Fleet {
     pub fn set_policy(&mut self, policy: Policy) {
         self.emit(Kind::PolicyChanged, &policy.id, format!("it replaces {}", self.policy.id));
         let context = policy.gate_context(self.context.zone.clone());
-        self.policy = Arc::new(policy);
+        let old = std::mem::replace(&mut self.policy, Arc::new(policy));
         if context != self.context {
             self.context = context;
             self.reread_gates();
         }
         self.adopt_policy();
+        // With many tasks this is slow, and no other section bears on a task's place in the queue.
+        if (&old.failures, &old.github) != (&self.policy.failures, &self.policy.github) {
+            self.rejudge_tasks();
+        }
     }
 
     fn adopt_policy(&mut self) {
         self.adopt_aliases();
         self.lanes.configure(&self.policy, &self.context);
-        self.reinterpret_tasks();
+        self.recategorise_tasks();
     }
 
     pub fn is_paused(&self) -> bool {

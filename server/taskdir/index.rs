@@ -216,8 +216,8 @@ fn interpret(
 ) -> Option<FileChange> {
     let path = file.path.to_string_lossy();
     let blank = || match contents {
-        Ok(contents) => task::blank(id, &path, contents.fingerprint, contents.modified()),
-        Err(_) => task::blank(id, &path, 0, Timestamp::UNIX_EPOCH),
+        Ok(contents) => Task::blank(id, &path, contents.fingerprint, contents.modified()),
+        Err(_) => Task::blank(id, &path, 0, Timestamp::UNIX_EPOCH),
     };
     let archived = |task| FileChange::Task(Box::new(Task { archived: true, ..task }));
     let read = || {

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::blockers::Holds;
@@ -15,35 +14,7 @@ use crate::server::core::time::parse_time;
 
 const FRONTIER: &str = "frontier";
 
-/// What is known of a task without reading its fields.
-pub fn blank(id: &TaskId, path: &str, fingerprint: u64, modified: Timestamp) -> Task {
-    Task {
-        id: id.clone(),
-        path: path.into(),
-        fingerprint,
-        modified,
-        archived: false,
-        title: id.to_string(),
-        state: State::default(),
-        priority: Priority::default(),
-        created: None,
-        waiting_since: None,
-        requires: Vec::new(),
-        blockers: Vec::new(),
-        recur: None,
-        next_action: None,
-        success_criterion: None,
-        category: None,
-        tags: Vec::new(),
-        pool: Pool::default(),
-        assigned_to: None,
-        also_claims: Vec::new(),
-        body: String::new(),
-        ignored: Vec::new(),
-    }
-}
-
-/// Fills in `blank` from its file.
+/// Fills in a [blank](Task::blank) task from its file.
 pub fn read(blank: Task, document: &Document, zone: &TimeZone) -> Result<Task, Fault> {
     let state = state(document)?;
     let mut holds = Holds::read(document, state)?;

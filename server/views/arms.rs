@@ -33,7 +33,7 @@ pub fn arms(fleet: &mut Fleet, request: ListArmsRequest) -> Result<ListArmsRespo
             low: standing.low,
             high: standing.high,
             p_best: standing.p_best,
-            running: fleet.sessions().running_on(id),
+            running: fleet.running_on(id, arm),
             unreported: standing.unreported,
             substitutions: standing.substitutions,
             mean_cost: standing.mean_cost,

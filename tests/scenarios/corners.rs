@@ -43,6 +43,30 @@ fn a_rate_limit_cools_the_arm_under_the_name_that_it_has_now() {
 }
 
 #[test]
+fn sessions_under_an_arms_old_name_count_towards_its_cap() {
+    let mut world = World::plain("arms.'old:1' = {}").with_tasks(2);
+    let grant = world.select();
+    world.reload("lanes = {}\narms.'new:1' = { aliases = ['old:1'], max_running = 1 }");
+    world.idle();
+    world.report(&grant.id, done());
+    assert_eq!(world.select().arm(), "new:1");
+}
+
+#[test]
+fn a_reload_that_shortens_the_poll_stops_trusting_an_old_answer() {
+    let gated = task("a").waiting_for("PR o/r#1 checks passed");
+    let mut world = World::plain("github.poll = '1h'").with([gated]);
+    let probe = Probe::Checks(Item { repo: parse("o/r"), number: 1 });
+    let answer = Observation { fact: Fact::ChecksPassed, asked_at: world.now.wall };
+    world.run(|fleet| fleet.observe(vec![(probe, answer)]));
+    world.pass("10m");
+    world.reload("lanes = {}\ngithub.poll = '1m'");
+    world.idle();
+    world.reload("lanes = {}\ngithub.poll = '1h'");
+    assert_eq!(world.select().key(), "task:a");
+}
+
+#[test]
 fn an_answer_is_trusted_again_once_a_clock_that_was_set_back_has_caught_up() {
     let mut world = World::plain("").with([task("a").waiting_for("PR o/r#1 checks passed")]);
     let probe = Probe::Checks(Item { repo: parse("o/r"), number: 1 });

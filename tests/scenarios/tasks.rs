@@ -196,3 +196,17 @@ fn a_reload_gives_tasks_the_category_and_the_repository_of_the_new_policy() {
     assert_eq!(conditions(&world), 1);
     assert_eq!(world.select().category(), "design");
 }
+
+#[test]
+fn a_reload_that_changes_only_tags_or_only_strikes_reaches_the_queue() {
+    let tagged = task("a").with(|task| task.tags = vec!["frontend".into()]);
+    let mut world = World::plain("").with([tagged]);
+    world.reload("lanes = {}\ntags.frontend = 'design'");
+    let grant = world.select();
+    assert_eq!(grant.category(), "design");
+
+    world.report(&grant.id, outcome(Outcome::Noop));
+    world.pass("1d");
+    world.reload("lanes = {}\ntags.frontend = 'design'\nfailures.park_after = 1");
+    assert_eq!(world.idle().skipped["parked"], 1);
+}

@@ -35,30 +35,8 @@ pub const START: &str = "2026-06-20T12:00:00Z";
 pub struct Draft(pub Task);
 
 pub fn task(id: &str) -> Draft {
-    Draft(Task {
-        id: parse(id),
-        path: format!("/tasks/{id}.md"),
-        fingerprint: 0,
-        modified: parse(START),
-        archived: false,
-        title: format!("Do {id}"),
-        state: State::Todo,
-        priority: Priority::None,
-        created: None,
-        waiting_since: None,
-        requires: Vec::new(),
-        blockers: Vec::new(),
-        recur: None,
-        next_action: None,
-        success_criterion: None,
-        category: None,
-        tags: Vec::new(),
-        pool: Default::default(),
-        assigned_to: None,
-        also_claims: Vec::new(),
-        body: String::new(),
-        ignored: Vec::new(),
-    })
+    let blank = Task::blank(&parse(id), &format!("/tasks/{id}.md"), 0, parse(START));
+    Draft(Task { title: format!("Do {id}"), state: State::Todo, ..blank })
 }
 
 impl Draft {

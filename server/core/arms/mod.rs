@@ -47,7 +47,7 @@ impl<'a> Roster<'a> {
     pub fn candidates(&self, fleet: &Fleet, category: Option<&Category>) -> Vec<Candidate<'a>> {
         (self.arms.iter())
             .filter(|(_, arm, obstacle)| obstacle.is_none() && arm.allows(category))
-            .map(|&(arm, ..)| Candidate { arm, running: fleet.sessions.running_on(arm) })
+            .map(|&(id, arm, _)| Candidate { arm: id, running: fleet.running_on(id, arm) })
             .collect()
     }
 }
@@ -64,9 +64,14 @@ impl Fleet {
         Roster { arms: accepted.map(|(id, arm)| (id, arm, self.arm_obstacle(id, arm))).collect() }
     }
 
+    /// An arm's live sessions, with those that were granted under a name that is now its alias.
+    pub fn running_on(&self, id: &ArmId, arm: &ArmPolicy) -> u32 {
+        arm.aliases.iter().chain([id]).map(|name| self.sessions.running_on(name)).sum()
+    }
+
     /// Why an arm cannot run work of any category.
     pub fn arm_obstacle(&self, id: &ArmId, arm: &ArmPolicy) -> Option<Obstacle> {
-        let running = self.sessions.running_on(id);
+        let running = self.running_on(id, arm);
         let full = arm.max_running.is_some_and(|cap| running >= cap);
         self.arm_cooling(id, arm).or(full.then_some(Obstacle::ArmFull { running }))
     }

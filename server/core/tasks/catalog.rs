@@ -232,11 +232,19 @@ impl Fleet {
         }
     }
 
-    /// Judges every task again, after the policy has changed.
-    pub(in crate::server::core) fn reinterpret_tasks(&mut self) {
+    /// Gives each task the category that a new policy has for it.
+    pub(in crate::server::core) fn recategorise_tasks(&mut self) {
         for entry in self.tasks.files.values_mut().flatten() {
-            entry.category = self.policy.category_of(&entry.task);
+            let category = self.policy.category_of(&entry.task);
+            if category != entry.category {
+                entry.category = category;
+                self.tasks.stale.insert(entry.task.id.clone());
+            }
         }
+    }
+
+    /// Judges every task again, after the rules for failures or gates have changed.
+    pub(in crate::server::core) fn rejudge_tasks(&mut self) {
         for id in self.tasks.records.keys().cloned().collect::<Vec<_>>() {
             self.reconcile_record(&id);
         }

@@ -54,6 +54,36 @@ pub struct Task {
     pub ignored: Vec<String>,
 }
 
+impl Task {
+    /// What is known of a task without reading its fields.
+    pub fn blank(id: &TaskId, path: &str, fingerprint: u64, modified: Timestamp) -> Self {
+        Self {
+            id: id.clone(),
+            path: path.into(),
+            fingerprint,
+            modified,
+            archived: false,
+            title: id.to_string(),
+            state: State::default(),
+            priority: Priority::default(),
+            created: None,
+            waiting_since: None,
+            requires: Vec::new(),
+            blockers: Vec::new(),
+            recur: None,
+            next_action: None,
+            success_criterion: None,
+            category: None,
+            tags: Vec::new(),
+            pool: Pool::default(),
+            assigned_to: None,
+            also_claims: Vec::new(),
+            body: String::new(),
+            ignored: Vec::new(),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     #[default]
