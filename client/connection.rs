@@ -159,7 +159,8 @@ impl Client {
         let stub = match kept {
             Some(stub) => stub,
             None => {
-                let stub = self.connect().await?;
+                // Boxed, as its state is several times the size of a call's.
+                let stub = Box::pin(self.connect()).await?;
                 self.kept_stub().insert(stub).clone()
             }
         };

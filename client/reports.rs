@@ -53,7 +53,7 @@ impl Client {
             Vec::new()
         });
         for spooled in pending {
-            match self.deliver(stub, spooled).await {
+            match Box::pin(self.deliver(stub, spooled)).await {
                 Ok(()) => {}
                 Err(error) if error.is_unreachable() => return Err(error),
                 // Agents may share a home. It waits for a call with its own agent's token.

@@ -1,4 +1,4 @@
-//! The socket, and the gRPC services behind it.
+//! The socket in the home directory.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -7,18 +7,11 @@ use anyhow::{Context, Result, bail};
 use futures_util::stream;
 use tokio::net::UnixListener;
 use tokio_util::sync::CancellationToken;
-use tonic::server::NamedService;
-use tonic::service::Routes;
 use tonic::transport::Server;
-use tonic_health::ServingStatus;
-use tonic_health::server::HealthReporter;
 
 use super::connections;
-use super::core::limits;
-use super::rpc::Service;
+use super::routes::Routes;
 use crate::client::Home;
-use crate::proto::DESCRIPTORS;
-use crate::proto::fleet_service_server::FleetServiceServer;
 
 /// A home's socket, and the lock that makes it this server's. Dropping it removes the socket.
 pub struct Socket {
@@ -61,42 +54,12 @@ pub fn lock_home(home: &Home) -> Result<File> {
     }
 }
 
-/// The standard health service. It says SERVING only while this server leads.
-pub struct Health(HealthReporter);
-
-impl Health {
-    pub async fn set(&self, status: ServingStatus) {
-        for service in ["", FleetServiceServer::<Service>::NAME] {
-            self.0.set_service_status(service, status).await;
-        }
-    }
-}
-
-pub async fn routes(service: Service) -> (Routes, Health) {
-    let (reporter, health_service) = tonic_health::server::health_reporter();
-    let health = Health(reporter);
-    health.set(ServingStatus::NotServing).await;
-
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(DESCRIPTORS)
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-    };
-    let routes = Routes::new(
-        FleetServiceServer::new(service).max_decoding_message_size(limits::REQUEST_BYTES),
-    )
-    .add_service(health_service)
-    .add_service(reflection().build_v1().expect("the descriptors are ours"))
-    .add_service(reflection().build_v1alpha().expect("the descriptors are ours"));
-    (routes, health)
-}
-
 pub async fn serve_unix(routes: Routes, listener: UnixListener, stop: CancellationToken) {
     let incoming = stream::unfold(listener, async |listener| {
         Some((std::io::Result::Ok(connections::next(|| listener.accept()).await), listener))
     });
-    let router = Server::builder().add_routes(routes);
-    if let Err(error) = router.serve_with_incoming_shutdown(incoming, stop.cancelled()).await {
+    let served = Server::builder().serve_with_incoming_shutdown(routes, incoming, stop.cancelled());
+    if let Err(error) = served.await {
         tracing::error!("cannot serve the socket: {error}");
         stop.cancel();
     }

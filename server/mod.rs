@@ -15,6 +15,7 @@ pub mod panics;
 mod poller;
 mod remote;
 mod restore;
+mod routes;
 pub mod rpc;
 mod secret;
 mod serve;

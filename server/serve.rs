@@ -14,6 +14,7 @@ use super::leader::Leader;
 use super::listen::{self, Socket};
 use super::poller::Poller;
 use super::remote::Listener;
+use super::routes::Routes;
 use super::rpc::Service;
 use super::store::{self, Location, StoreError};
 use super::{connections, web, writer};
@@ -59,12 +60,12 @@ pub async fn serve(options: Options) -> Result<()> {
     handle_signals(service.clone(), stop.clone()).context("cannot handle signals")?;
 
     // Requests wait in the inbox until the fleet is loaded, so a restart only looks slow.
-    let (routes, health) = listen::routes(service.clone()).await;
+    let routes = Routes::new(service.clone()).await;
     let mut serving = JoinSet::new();
     if let Some(remote) = remote {
         serving.spawn(remote.serve(routes.clone(), stop.clone()));
     }
-    serving.spawn(listen::serve_unix(routes, listener, stop.clone()));
+    serving.spawn(listen::serve_unix(routes.clone(), listener, stop.clone()));
 
     let result = loop {
         let opened = stop.run_until_cancelled(store::open(&location));
@@ -83,12 +84,12 @@ pub async fn serve(options: Options) -> Result<()> {
 
         let result = async {
             let leader = Leader::take_over(&options, policy.clone(), &mut *store, &inbox).await?;
-            health.set(ServingStatus::Serving).await;
+            routes.set_health(ServingStatus::Serving).await;
             tracing::info!(socket = %socket.path().display(), store = %location, "serving");
             leader.lead(&mut inbox, &mut *store, &writer, &poller, &stop).await
         }
         .await;
-        health.set(ServingStatus::NotServing).await;
+        routes.set_health(ServingStatus::NotServing).await;
         match result {
             Err(error) if matches!(error.downcast_ref(), Some(StoreError::Deposed)) => {
                 tracing::warn!("standing by: {error}");

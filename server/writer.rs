@@ -27,8 +27,8 @@ pub(super) const TICK: Duration = Duration::from_millis(250);
 /// After a silence this long the process was stopped or starved, and no holder could have renewed.
 const STALL: Duration = Duration::from_millis(750);
 const LARGEST_BATCH: usize = 1024;
-/// A batch waits for more callers for at most this many commits' time, and never longer than this.
-const LINGER: (u32, Duration) = (2, Duration::from_micros(1500));
+/// However slow commits are, a batch is not kept open for longer than this.
+const LONGEST_GATHERING: Duration = Duration::from_millis(2);
 
 type Reply = Box<dyn FnOnce() + Send>;
 type LostLeases = Arc<[(SessionId, EndCause)]>;
@@ -169,11 +169,9 @@ impl Inbox {
         store: &mut dyn Store,
         stop: &CancellationToken,
     ) -> Result<(), StoreError> {
-        let (mut jobs, mut replies) = (Vec::new(), Vec::<Reply>::new());
-        let mut waiting: HashMap<Ticket, oneshot::Sender<()>> = HashMap::new();
+        let (mut batch, mut pace) = (Batch::default(), Pace::default());
         let mut timer = std::pin::pin!(sleep_until(Instant::now()));
         let mut stopped = std::pin::pin!(stop.cancelled());
-        let (mut callers, mut commit_time) = (0, Duration::ZERO);
         fleet.forgive_stall(self.now().monotonic);
         self.writer.latest_event.send_replace(fleet.events().latest());
 
@@ -181,64 +179,52 @@ impl Inbox {
             tokio::select! {
                 biased;
                 () = &mut stopped => return Ok(()),
-                _ = self.jobs.recv_many(&mut jobs, LARGEST_BATCH) => {
-                    self.gather(&mut jobs, callers, commit_time).await;
-                }
+                _ = self.jobs.recv_many(&mut batch.jobs, LARGEST_BATCH) => {}
                 () = &mut timer => {}
             }
-            let now = self.now();
-            let silence = now.monotonic - fleet.now().monotonic;
-            if silence > STALL {
-                tracing::warn!(
-                    ?silence,
-                    "the server stalled, so every lease has its full TTL again"
-                );
-                fleet.forgive_stall(now.monotonic);
-            }
+            batch.apply(fleet, self.now());
+            self.gather(fleet, &mut batch, pace).await;
 
-            fleet.apply(now, |_| ());
-            for job in jobs.drain(..) {
-                match job {
-                    Job::Call(command) => replies.push(fleet.apply(now, command)),
-                    Job::WakeWhenAnswered(ticket, waker) if fleet.is_waiting(ticket) => {
-                        waiting.retain(|_, waker| !waker.is_closed());
-                        waiting.insert(ticket, waker);
-                    }
-                    Job::WakeWhenAnswered(_, waker) => {
-                        replies.push(Box::new(|| _ = waker.send(())))
-                    }
-                }
-            }
             let changes = fleet.take_changes();
             let copy = (self.writer.commits.receiver_count() > 0).then(|| changes[..].into());
             let committing = Instant::now();
             metrics::commit(changes.len(), store.commit(changes)).await?;
-            (callers, commit_time) = (replies.len() + self.jobs.len(), committing.elapsed());
+            let callers = batch.replies.len() + self.jobs.len();
+            pace = Pace { callers, commit_time: committing.elapsed() };
             copy.map(|copy| self.writer.commits.send(copy));
-
-            replies.drain(..).for_each(|reply| reply());
-            for (ticket, _) in fleet.take_answers() {
-                waiting.remove(&ticket).map(|waker| waker.send(()));
-            }
+            batch.answer(fleet);
             self.publish(fleet);
 
             // Moving a timer is dear, and one that fires early costs only an empty turn.
-            let deadline =
-                self.started + now.monotonic + fleet.next_deadline().unwrap_or(TICK).min(TICK);
+            let wait = fleet.next_deadline().unwrap_or(TICK).min(TICK);
+            let deadline = self.started + fleet.now().monotonic + wait;
             if timer.is_elapsed() || deadline < timer.deadline() {
                 timer.as_mut().reset(deadline);
             }
         }
     }
 
-    /// Busy callers ask again as soon as they are answered. Waiting a moment for as many as there
-    /// were lets one commit do for all. The wait is too short for a timer, so it polls.
-    async fn gather(&mut self, jobs: &mut Vec<Job>, callers: usize, commit_time: Duration) {
-        let until = Instant::now() + (commit_time * LINGER.0).min(LINGER.1);
-        while jobs.len() < callers.min(LARGEST_BATCH) && Instant::now() < until {
+    /// Applies further requests for as long as they keep coming, so that one commit does for all.
+    async fn gather(&mut self, fleet: &mut Fleet, batch: &mut Batch, pace: Pace) {
+        if pace.callers.max(batch.replies.len()) <= 1 {
+            return;
+        }
+        let mut last_arrival = Instant::now();
+        let until = last_arrival + (pace.commit_time * 4).min(LONGEST_GATHERING);
+        while batch.replies.len() < LARGEST_BATCH && Instant::now() < until {
+            // The wait is too short for a timer. One turn polls the sockets, and the next reads them.
             yield_now().await;
-            let room = LARGEST_BATCH - jobs.len();
-            jobs.extend(std::iter::from_fn(|| self.jobs.try_recv().ok()).take(room));
+            yield_now().await;
+            let room = LARGEST_BATCH - batch.replies.len();
+            batch.jobs.extend(std::iter::from_fn(|| self.jobs.try_recv().ok()).take(room));
+            // Busy callers ask again as soon as they are answered, so they are worth a moment.
+            let expects_more = batch.replies.len() < pace.callers;
+            if !batch.jobs.is_empty() {
+                batch.apply(fleet, self.now());
+                last_arrival = Instant::now();
+            } else if !expects_more || last_arrival.elapsed() > pace.commit_time / 4 {
+                break;
+            }
         }
     }
 
@@ -251,6 +237,53 @@ impl Inbox {
         if logged != latest {
             fleet.events().after(logged).for_each(|(_, event)| log(event));
             self.writer.latest_event.send_replace(latest);
+        }
+    }
+}
+
+/// How the last commit went.
+#[derive(Clone, Copy, Default)]
+struct Pace {
+    callers: usize,
+    commit_time: Duration,
+}
+
+/// The requests of one commit.
+#[derive(Default)]
+struct Batch {
+    jobs: Vec<Job>,
+    replies: Vec<Reply>,
+    /// Claims that wait for their turn, through any number of commits.
+    waiting: HashMap<Ticket, oneshot::Sender<()>>,
+}
+
+impl Batch {
+    fn apply(&mut self, fleet: &mut Fleet, now: Now) {
+        let silence = now.monotonic - fleet.now().monotonic;
+        if silence > STALL {
+            tracing::warn!(?silence, "the server stalled, so every lease has its full TTL again");
+            fleet.forgive_stall(now.monotonic);
+        }
+        fleet.apply(now, |_| ());
+        for job in self.jobs.drain(..) {
+            match job {
+                Job::Call(command) => self.replies.push(fleet.apply(now, command)),
+                Job::WakeWhenAnswered(ticket, waker) if fleet.is_waiting(ticket) => {
+                    self.waiting.retain(|_, waker| !waker.is_closed());
+                    self.waiting.insert(ticket, waker);
+                }
+                Job::WakeWhenAnswered(_, waker) => {
+                    self.replies.push(Box::new(|| _ = waker.send(())))
+                }
+            }
+        }
+    }
+
+    /// Sends the replies, once all that was applied is durable.
+    fn answer(&mut self, fleet: &mut Fleet) {
+        self.replies.drain(..).for_each(|reply| reply());
+        for (ticket, _) in fleet.take_answers() {
+            self.waiting.remove(&ticket).map(|waker| waker.send(()));
         }
     }
 }

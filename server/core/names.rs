@@ -34,7 +34,11 @@ fn as_given(text: &str) -> Result<Arc<str>, Invalid> {
 }
 
 fn lower_case(text: &str) -> Result<Arc<str>, Invalid> {
-    Ok(text.trim().to_lowercase().into())
+    let is_lower = |byte: u8| byte.is_ascii() && !byte.is_ascii_uppercase();
+    Ok(match text.trim() {
+        text if text.bytes().all(is_lower) => text.into(),
+        text => text.to_lowercase().into(),
+    })
 }
 
 fn harness_and_model(text: &str) -> Result<Arc<str>, Invalid> {

@@ -16,11 +16,11 @@ use tokio::sync::SetOnce;
 use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 use tonic::Status;
 use tonic::body::Body;
-use tonic::service::Routes;
-use tower::ServiceExt;
+use tower::Service;
 
 use super::credentials::{Keyring, Pass};
 use super::roles::least_role;
+use crate::server::routes::Routes;
 use crate::server::rpc::Caller;
 
 /// The guard of one connection.
@@ -87,7 +87,7 @@ impl hyper::service::Service<Request<Incoming>> for Guard {
         }
         request.headers_mut().remove(AUTHORIZATION);
         request.extensions_mut().insert(agent.map_or(Caller::Remote, Caller::Agent));
-        let response = self.routes.clone().oneshot(request);
+        let response = self.routes.clone().call(request.map(Body::new));
         Box::pin(async move {
             let mut revoked = Box::pin(revoked.cancelled_owned());
             tokio::select! {

@@ -20,7 +20,6 @@ use tokio::sync::SetOnce;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
-use tonic::service::Routes;
 
 pub use self::credentials::{Credentials, Keyring};
 use self::guard::Guard;
@@ -28,6 +27,7 @@ use self::handshake::handshake;
 use super::connections;
 use super::core::limits;
 use super::core::policy::ListenPolicy;
+use super::routes::Routes;
 
 /// Room for a whole fleet to reconnect at once after a failover.
 const BACKLOG: u32 = 4096;
@@ -65,7 +65,6 @@ impl Listener {
 
     /// Accepts connections until `stop`, and then waits for their last replies.
     pub async fn serve(self, routes: Routes, stop: CancellationToken) {
-        let routes = routes.prepare();
         let (mut connections, mut strangers) = (JoinSet::new(), Strangers::default());
         while let Some(stream) = stop.run_until_cancelled(self.accept(&mut strangers)).await {
             while connections.try_join_next().is_some() {}

@@ -40,7 +40,7 @@ impl Caller {
         if fleet.sessions().by_id(request.session()).is_some_and(|it| it.agent() != own) {
             return denied("use another agent's session".into());
         }
-        if let Some(name) = request.agent_mut() {
+        if let Some(name) = request.agent_mut().filter(|name| ***name != **own) {
             match fields::optional::<Agent>(Some(name))? {
                 Some(other) if other != *own => return denied(format!("act as {other}")),
                 _ => *name = own.to_string(),

@@ -167,7 +167,10 @@ impl Sessions {
         let previous =
             self.holds.insert(claim.key.clone(), Hold { holder: serial, token: claim.token });
         assert!(previous.is_none(), "{} was granted twice", claim.key);
-        self.edit(serial).claims.push(claim);
+        let claims = &mut self.edit(serial).claims;
+        // Most sessions have one key, and thousands of ended ones are kept.
+        claims.reserve_exact(1);
+        claims.push(claim);
     }
 
     pub(super) fn remove_claim(&mut self, serial: Serial, key: &Key) {
