@@ -1,4 +1,4 @@
-//! Compiles `proto/` with protox, so that nobody needs protoc.
+//! Compiles `proto/` with protox, so that nobody needs protoc, and says how to link the binary.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -9,6 +9,21 @@ use protox::prost_reflect::prost_types::field_descriptor_proto::Type;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto/fleetcoord");
+    link_for_a_quick_start()?;
+    compile_protos()
+}
+
+/// Loading is most of what a command costs. At a fixed address the binary needs no relocating, and
+/// with the unwinder inside it, one library fewer.
+fn link_for_a_quick_start() -> Result<(), Box<dyn Error>> {
+    if env::var("TARGET")?.ends_with("-linux-gnu") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
+    }
+    Ok(())
+}
+
+fn compile_protos() -> Result<(), Box<dyn Error>> {
     let descriptors = protox::compile(["fleetcoord/v1/fleet.proto"], ["proto"])?;
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out_dir.join("descriptors.bin"), descriptors.encode_to_vec())?;

@@ -1,9 +1,8 @@
 //! `completions`.
 
 use anyhow::Result;
-use clap::CommandFactory;
 
-use crate::{Cli, Context, Exit, output};
+use crate::{Context, Exit, commands, output};
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -17,7 +16,12 @@ pub struct Completions {
 impl Completions {
     pub async fn run(self, _: &Context) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "fleetcoord", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut commands::whole_parser(),
+            "fleetcoord",
+            &mut script,
+        );
         output::print(&String::from_utf8(script)?)?;
         Ok(Exit::DONE)
     }

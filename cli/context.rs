@@ -53,7 +53,7 @@ impl Context {
 }
 
 /// A variable's value. An empty one counts as unset.
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 

@@ -8,11 +8,13 @@ use anyhow::Result;
 use fleetcoord::client::Home;
 use fleetcoord::server::config::Config;
 use fleetcoord::server::{self, Options};
+use tracing::Level;
 use tracing::field::Field;
-use tracing_subscriber::EnvFilter;
-use tracing_subscriber::field::MakeExt;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::{Writer, debug_fn};
+use tracing_subscriber::prelude::*;
 
+use crate::context::variable;
 use crate::init::POLICY_FILE;
 use crate::output::printable;
 use crate::web::WebFlags;
@@ -48,11 +50,7 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self, cx: &Context) -> Result<Exit> {
         server::panics::make_fatal();
-        let filter = EnvFilter::try_from_env("FLEETCOORD_LOG")
-            .unwrap_or_else(|_| "warn,fleetcoord=info".into());
-        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
-        let logs = logs.fmt_fields(debug_fn(log_field).delimited(" "));
-        logs.with_ansi(stderr().is_terminal()).with_writer(stderr).init();
+        start_logging();
 
         let file =
             self.config.or_else(|| Some(PathBuf::from(POLICY_FILE)).filter(|file| file.exists()));
@@ -68,6 +66,15 @@ impl Serve {
         .await?;
         Ok(Exit::DONE)
     }
+}
+
+fn start_logging() {
+    let asked = variable("FLEETCOORD_LOG").and_then(|filter| filter.parse().ok());
+    let usual = Targets::new().with_default(Level::WARN).with_target("fleetcoord", Level::INFO);
+    let lines = tracing_subscriber::fmt::layer().with_target(false);
+    let lines = lines.fmt_fields(debug_fn(log_field).delimited(" "));
+    let lines = lines.with_ansi(stderr().is_terminal()).with_writer(stderr);
+    tracing_subscriber::registry().with(asked.unwrap_or(usual)).with(lines).init();
 }
 
 /// Keys, paths and errors quote their users' text, which must not steer a terminal or forge a line.
