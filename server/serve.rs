@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use futures_util::future::LocalBoxFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -38,7 +39,13 @@ pub struct Options {
 }
 
 /// Serves until SIGTERM or SIGINT.
-pub async fn serve(options: Options) -> Result<()> {
+///
+/// Boxing it has the server compiled here, and not among its caller's code. Each then pages in less.
+pub fn serve(options: Options) -> LocalBoxFuture<'static, Result<()>> {
+    Box::pin(run(options))
+}
+
+async fn run(options: Options) -> Result<()> {
     connections::raise_file_limit();
     let stop = CancellationToken::new();
     let mut policy = options.config.load()?;

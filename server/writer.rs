@@ -209,20 +209,24 @@ impl Inbox {
         if pace.callers.max(batch.replies.len()) <= 1 {
             return;
         }
-        let mut last_arrival = Instant::now();
-        let until = last_arrival + (pace.commit_time * 4).min(LONGEST_GATHERING);
-        while batch.replies.len() < LARGEST_BATCH && Instant::now() < until {
-            // The wait is too short for a timer. One turn polls the sockets, and the next reads them.
+        let until = Instant::now() + LONGEST_GATHERING;
+        // How long it may stand idle, in all. Another commit would cost more.
+        let mut patience = pace.commit_time / 4;
+        while let turn = Instant::now()
+            && turn < until
+            && batch.replies.len() < LARGEST_BATCH
+        {
+            // The wait is too short for a timer. One yield polls the sockets, and the next reads them.
             yield_now().await;
             yield_now().await;
             let room = LARGEST_BATCH - batch.replies.len();
             batch.jobs.extend(std::iter::from_fn(|| self.jobs.try_recv().ok()).take(room));
-            // Busy callers ask again as soon as they are answered, so they are worth a moment.
-            let expects_more = batch.replies.len() < pace.callers;
             if !batch.jobs.is_empty() {
                 batch.apply(fleet, self.now());
-                last_arrival = Instant::now();
-            } else if !expects_more || last_arrival.elapsed() > pace.commit_time / 4 {
+            } else if batch.replies.len() < pace.callers && !patience.is_zero() {
+                // Busy callers ask again as soon as they are answered.
+                patience = patience.saturating_sub(turn.elapsed());
+            } else {
                 break;
             }
         }

@@ -120,17 +120,17 @@ impl Fleet {
     }
 
     pub(super) fn emit(&mut self, kind: Kind, subject: &str, detail: impl Into<String>) {
-        self.emit_for(None, kind, subject, detail);
+        self.emit_for(None, kind, subject.into(), detail);
     }
 
     pub(super) fn emit_for(
         &mut self,
         session: Option<SessionName>,
         kind: Kind,
-        subject: &str,
+        subject: Arc<str>,
         detail: impl Into<String>,
     ) {
-        let (at, subject, mut detail) = (self.now.wall, subject.into(), detail.into());
+        let (at, mut detail) = (self.now.wall, detail.into());
         detail.truncate(detail.floor_char_boundary(limits::EVENT_BYTES));
         self.events.unsealed.push(Event { at, kind, subject, session, detail });
     }

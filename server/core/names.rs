@@ -186,6 +186,11 @@ impl Key {
         Self::joined("account", account)
     }
 
+    /// Its text, without a copy.
+    pub fn shared(&self) -> Arc<str> {
+        self.0.clone()
+    }
+
     /// What follows `kind:`, if the key is of that kind.
     pub fn of_kind(&self, kind: &str) -> Option<&str> {
         self.strip_prefix(kind)?.strip_prefix(':')

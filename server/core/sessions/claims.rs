@@ -101,7 +101,7 @@ impl Fleet {
         let serial = self.open_session(&ask.session, &ask.agent, ask.lease, token);
         for key in new_keys {
             let name = self.sessions[serial].name.clone();
-            self.emit_for(Some(name), Kind::Claimed, &key, "");
+            self.emit_for(Some(name), Kind::Claimed, key.shared(), "");
             self.grant_key(serial, key, token, ask.once);
         }
         Ok(Claimed::Granted { serial, token })
@@ -183,7 +183,7 @@ impl Fleet {
             if !keys.is_empty() {
                 self.sessions.remove_claim(serial, key);
                 self.key_changed(key);
-                self.emit_for(Some(name.clone()), Kind::Released, key, "");
+                self.emit_for(Some(name.clone()), Kind::Released, key.shared(), "");
             }
         }
         if keys.is_empty() {

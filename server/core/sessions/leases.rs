@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::{EndCause, Serial, Session, SessionName, Sessions, Terms};
 use crate::server::core::error::{Result, within};
 use crate::server::core::events::Kind;
-use crate::server::core::names::{Agent, Invalid, SessionId, Token};
+use crate::server::core::names::{Agent, Invalid, Key, SessionId, Token};
 use crate::server::core::time::{Period, after, between};
 use crate::server::core::{Fleet, limits};
 
@@ -258,7 +258,7 @@ impl Fleet {
         detail: String,
     ) {
         let session = &self.sessions[serial];
-        let (name, subject) = (session.name.clone(), session.subject().cloned());
-        self.emit_for(Some(name), kind, subject.as_deref().unwrap_or(""), detail);
+        let (name, subject) = (session.name.clone(), session.subject().map(Key::shared));
+        self.emit_for(Some(name), kind, subject.unwrap_or_default(), detail);
     }
 }

@@ -173,7 +173,7 @@ impl Fleet {
                 self.sessions.done_keys.insert(key.clone(), self.now.wall);
             }
             self.key_changed(&key);
-            self.emit_for(Some(name.clone()), Kind::Done, &key, "");
+            self.emit_for(Some(name.clone()), Kind::Done, key.shared(), "");
             self.sessions.edit(serial).end.as_mut().expect("it has ended").done = true;
         }
         None
