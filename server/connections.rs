@@ -1,9 +1,11 @@
-//! Accepting connections without running the process out of file descriptors.
+//! Accepting connections without running the process out of file descriptors, and ending them.
 
 use std::io;
 use std::os::fd::AsRawFd;
 use std::time::Duration;
 
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::time::sleep;
 
@@ -44,4 +46,10 @@ where
             }
         }
     }
+}
+
+/// Waits for `ending`, but polls it only when it has woken its task itself. A connection or a stream
+/// is polled several times for each message, and a look at a cancellation token takes two locks.
+pub async fn quietly_until(ending: impl Future) {
+    FuturesUnordered::from_iter([ending]).next().await;
 }

@@ -102,7 +102,9 @@ impl Events {
 
     /// Moves new events into rows, and drops the rows that lie wholly before the last `keep`.
     pub(super) fn seal(&mut self, keep: u64) {
-        let mut unsealed = std::mem::take(&mut self.unsealed).into_iter().peekable();
+        // The next commit is likely to be as busy.
+        let room = Vec::with_capacity(self.unsealed.len().min(EVENTS_PER_ROW));
+        let mut unsealed = std::mem::replace(&mut self.unsealed, room).into_iter().peekable();
         while unsealed.peek().is_some() {
             self.rows.insert(self.latest() + 1, unsealed.by_ref().take(EVENTS_PER_ROW).collect());
         }

@@ -6,8 +6,9 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use jiff::fmt::StdFmtWrite;
 use jiff::{Span, SpanRelativeTo, Timestamp};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub use self::spelling::parse_time;
 use super::limits;
@@ -33,8 +34,8 @@ pub fn between(earlier: Timestamp, later: Timestamp) -> Duration {
 }
 
 /// A length of time that is written with units (`500ms`, `90s`, `2h`, `7d`) and is within limits.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Period(Duration);
 
 impl Period {
@@ -93,15 +94,15 @@ impl TryFrom<String> for Period {
     }
 }
 
-impl From<Period> for String {
-    fn from(period: Period) -> Self {
-        period.to_string()
+impl Serialize for Period {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
 impl fmt::Display for Period {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let printer = jiff::fmt::friendly::SpanPrinter::new();
-        f.write_str(&printer.unsigned_duration_to_string(&self.0))
+        printer.print_unsigned_duration(&self.0, StdFmtWrite(f)).map_err(|_| fmt::Error)
     }
 }

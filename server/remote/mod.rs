@@ -120,9 +120,8 @@ impl Strangers {
 /// Serves one connection. It has a short time to show a token, and lasts while that one is valid.
 async fn connection(stream: TcpStream, guard: Guard, stop: CancellationToken) {
     let (peer, admitted) = (stream.peer_addr().ok(), guard.admitted());
-    let ending = async {
-        stop.run_until_cancelled(async { admitted.wait().await.cancelled().await }).await;
-    };
+    let revoked = async { admitted.wait().await.cancelled().await };
+    let ending = connections::quietly_until(stop.run_until_cancelled(revoked));
     let mut served = pin!(async {
         stream.set_nodelay(true)?;
         match guard.keyring().tls() {

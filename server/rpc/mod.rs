@@ -30,7 +30,7 @@ use super::poller::Poller;
 use super::remote::Keyring;
 use super::writer::Urgency::{self, Usual, Vital};
 use super::writer::{Unavailable, Writer};
-use super::{metrics, views};
+use super::{connections, metrics, views};
 use crate::proto::fleet_service_server::FleetService;
 use crate::proto::*;
 
@@ -147,7 +147,8 @@ impl FleetService for Service {
         }
         // An open stream would hold up a shutdown, and keep its client from the next leader.
         let attachment = Attachment::new(self.clone(), request);
-        Ok(Response::new(attachment.take_until(term.cancelled_owned()).boxed()))
+        let deposed = connections::quietly_until(term.cancelled_owned());
+        Ok(Response::new(attachment.take_until(deposed).boxed()))
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Reply<ClaimResponse> {

@@ -182,7 +182,8 @@ impl Sessions {
     pub(super) fn close(&mut self, serial: Serial, cause: EndCause, at: Timestamp, keep: usize) {
         self.leases.remove(serial);
         self.last_end += 1;
-        let mut session = self.rows.remove(&serial).expect("a live session is stored");
+        let mut rows = std::mem::take(&mut self.rows);
+        let session = rows.get_mut(&serial).expect("a live session is stored");
         session.end = Some(End { cause, at, order: self.last_end, reported: false, done: false });
         for claim in &session.claims {
             self.holds.remove(&claim.key);
@@ -191,9 +192,9 @@ impl Sessions {
         if session.terms.renewing || !matches!(cause, EndCause::Reported | EndCause::Released) {
             self.to_notify.push((session.id.clone(), cause));
         }
-        self.file_as_ended(&session);
+        self.file_as_ended(session);
         let selected = session.selection.is_some();
-        self.rows.insert(serial, session);
+        self.rows = rows;
 
         while self.ended(selected).len() > keep {
             let oldest = self.ended(selected).pop_front().expect("it is not empty");

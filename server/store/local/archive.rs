@@ -102,10 +102,15 @@ impl Archive {
     fn needed_entries(&self, run: &Run) -> Result<Vec<bool>, Fault> {
         let (mut is_needed, mut latest) = (Vec::new(), HashMap::<Box<str>, usize>::new());
         run.replay(|Entry { key, value, .. }| {
-            if let Some(earlier) = latest.insert(key.into(), is_needed.len()) {
+            let counts = value.is_some() || self.index.places.contains_key(key);
+            let earlier = match counts {
+                true => latest.insert(key.into(), is_needed.len()),
+                false => latest.remove(key),
+            };
+            if let Some(earlier) = earlier {
                 is_needed[earlier] = false;
             }
-            is_needed.push(value.is_some() || self.index.places.contains_key(key));
+            is_needed.push(counts);
             Ok(())
         })?;
         Ok(is_needed)
