@@ -1,10 +1,11 @@
 //! The store on this machine's disk.
 //!
-//! A commit is durable once it is in the [`journal`]. From there, a file at a time and in the
-//! background, commits move to the [`archive`], which sled holds in small [`chunks`]. Both are
-//! made of [`record`]s. The [`directory`] has a marker by which a loss is noticed.
+//! A commit is durable once it is in the [`journal`]. From there the [`archiver`] moves commits, a
+//! file at a time, to the [`archive`], which sled holds in small [`chunks`]. Both are made of
+//! [`record`]s. The [`directory`] has a marker by which a loss is noticed.
 
 mod archive;
+mod archiver;
 mod chunks;
 mod directory;
 mod files;
@@ -83,7 +84,7 @@ impl Store for LocalStore {
         if changes.is_empty() {
             return Ok(());
         }
-        let is_behind = self.files.lock().as_ref().is_some_and(Files::is_behind);
+        let is_behind = self.files.lock().as_mut().is_some_and(Files::is_behind);
         let is_quick = self.commit_time < QUICK && changes.len() <= QUICK_ROWS && !is_behind;
         let (files, started) = (self.files.clone(), Instant::now());
         let commit = move || files.with(|files| files.commit(&changes));
