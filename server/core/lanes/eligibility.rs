@@ -154,14 +154,22 @@ impl<'a> Lane<'a> {
 
     /// Refilling a supply is work too, when the list is all that the lane lacks.
     pub fn refill(self, asker: &Asker) -> Result<Item<'a>, Obstacle> {
+        self.refill_given(self.stock(asker).err().as_ref(), asker)
+    }
+
+    /// [`Lane::refill`], for a caller who knows what `lack` there is of [`Lane::stock`].
+    pub fn refill_given(
+        self,
+        lack: Option<&Obstacle>,
+        asker: &Asker,
+    ) -> Result<Item<'a>, Obstacle> {
         if self.policy.refill.is_none() {
             return Err(Obstacle::NotListed);
         }
-        match self.stock(asker) {
-            Ok(_) => return Err(Obstacle::Stocked),
-            Err(Obstacle::NoSupply | Obstacle::StaleSupply { .. }) => {}
-            Err(Obstacle::SupplyCooling { .. } | Obstacle::SupplyClaimed) => {}
-            Err(obstacle) => return Err(obstacle),
+        match lack.ok_or(Obstacle::Stocked)? {
+            Obstacle::NoSupply | Obstacle::StaleSupply { .. } => {}
+            Obstacle::SupplyCooling { .. } | Obstacle::SupplyClaimed => {}
+            obstacle => return Err(obstacle.clone()),
         }
         let key = &self.compiled.refill;
         match self.asker_obstacle(asker, None).or_else(|| self.fleet.key_obstacle(key)) {
