@@ -7,6 +7,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
+use std::path::Path;
 
 use super::Fault;
 use super::chunks::{Chunks, Slots};
@@ -74,8 +75,18 @@ impl Archive {
         Ok(rows)
     }
 
+    /// Takes in the journal's files until it has commit number `last`, or no file goes on from here.
+    pub fn catch_up(&mut self, directory: &Path, last: u64) -> Result<(), Fault> {
+        while self.last < last
+            && let Some(run) = Run::after(directory, self.last)?
+        {
+            self.take_in(&run)?;
+        }
+        Ok(())
+    }
+
     /// Stores what a run of commits comes to, all of it or none.
-    pub fn take_in(&mut self, run: &Run) -> Result<(), Fault> {
+    fn take_in(&mut self, run: &Run) -> Result<(), Fault> {
         let mut is_needed = self.needed_entries(run)?.into_iter();
         let first_of_commit = self.index.begin_record();
         let mut draft = Vec::with_capacity(RECORD_BYTES);

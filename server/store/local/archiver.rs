@@ -10,7 +10,6 @@ use std::thread;
 
 use super::Fault;
 use super::archive::Archive;
-use super::journal::Run;
 use crate::server::core::rows::Row;
 
 /// After an error it must not be used again.
@@ -28,7 +27,7 @@ impl Archiver {
         let directory = directory.to_owned();
         thread::Builder::new().name("archive".into()).spawn(move || {
             for (archive, last) in ordered {
-                _ = done.send(catch_up(archive, &directory, last));
+                _ = done.send(carry_out(archive, &directory, last));
             }
         })?;
         Ok(Self { at_hand: Some(Ok(archive)), orders: Some(orders), results })
@@ -72,10 +71,10 @@ impl Drop for Archiver {
     }
 }
 
-fn catch_up(mut archive: Archive, directory: &Path, last: u64) -> Result<Archive, Fault> {
-    while archive.last() < last {
-        let run = Run::after(directory, archive.last())?;
-        archive.take_in(&run.ok_or_else(|| Fault::damaged("its journal was altered"))?)?;
+fn carry_out(mut archive: Archive, directory: &Path, last: u64) -> Result<Archive, Fault> {
+    archive.catch_up(directory, last)?;
+    if archive.last() < last {
+        return Err(Fault::damaged("its journal was altered"));
     }
     Ok(archive)
 }

@@ -6,7 +6,7 @@ use super::Fault;
 use super::archive::Archive;
 use super::archiver::Archiver;
 use super::directory::Directory;
-use super::journal::{Journal, Run};
+use super::journal::Journal;
 use crate::server::core::rows::{Change, Row};
 
 /// After an error it must not be used again.
@@ -22,9 +22,7 @@ impl Files {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         let mut directory = Directory::take(path)?;
         let mut archive = Archive::open(&directory)?;
-        while let Some(run) = Run::after(path, archive.last())? {
-            archive.take_in(&run)?;
-        }
+        archive.catch_up(path, u64::MAX)?;
         if archive.last() < directory.committed() {
             return Err(Fault::damaged("its latest commits are missing"));
         }
