@@ -172,11 +172,10 @@ impl Month<'_> {
             .run(|fleet| fleet.observe(vec![(Probe::OpenPulls(parse("acme/app")), observation)]));
         // A lane that only lacks a refill has supply too, or never refilling it would look fine.
         let anyone = Asker::default();
-        let stocked = self
-            .world
-            .fleet
-            .lanes()
-            .filter(|lane| lane.stock(&anyone).is_ok() || lane.refill(&anyone).is_ok());
+        let stocked = self.world.fleet.lanes().filter(|lane| {
+            let lack = lane.stock(&anyone).err();
+            lack.is_none() || lane.refill(lack.as_ref(), &anyone).is_ok()
+        });
         self.supplied_this_week.extend(stocked.map(|lane| lane.category().to_string()));
     }
 

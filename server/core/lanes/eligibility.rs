@@ -144,7 +144,7 @@ impl<'a> Lane<'a> {
     /// Why one of its keys cannot be granted to `asker` now.
     pub fn item_obstacle(self, key: &Key, asker: &Asker) -> Option<Obstacle> {
         if *key == self.compiled.refill {
-            return self.refill(asker).err();
+            return self.refill(self.stock(asker).err().as_ref(), asker).err();
         }
         let is_listed = key == self.key() || self.items().any(|item| item.key == *key);
         (self.fleet.key_obstacle(key))
@@ -152,17 +152,9 @@ impl<'a> Lane<'a> {
             .or_else(|| self.stock(asker).err())
     }
 
-    /// Refilling a supply is work too, when the list is all that the lane lacks.
-    pub fn refill(self, asker: &Asker) -> Result<Item<'a>, Obstacle> {
-        self.refill_given(self.stock(asker).err().as_ref(), asker)
-    }
-
-    /// [`Lane::refill`], for a caller who knows what `lack` there is of [`Lane::stock`].
-    pub fn refill_given(
-        self,
-        lack: Option<&Obstacle>,
-        asker: &Asker,
-    ) -> Result<Item<'a>, Obstacle> {
+    /// Refilling a supply is work too, when the list is all that the lane lacks. `lack` is why it
+    /// has no [`stock`](Self::stock) for `asker`, if it has none.
+    pub fn refill(self, lack: Option<&Obstacle>, asker: &Asker) -> Result<Item<'a>, Obstacle> {
         if self.policy.refill.is_none() {
             return Err(Obstacle::NotListed);
         }

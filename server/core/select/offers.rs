@@ -103,7 +103,7 @@ impl Fleet {
                         offers.signals.push(signal);
                         offers.passed_over.push((lane, obstacle.clone()));
                     }
-                    lane.refill_given(Some(&obstacle), asker).map_err(|_| obstacle)
+                    lane.refill(Some(&obstacle), asker).map_err(|_| obstacle)
                 }
             };
             let offer = item.map(|item| self.lane_offer(lane, item, variety));
