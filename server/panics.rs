@@ -1,29 +1,28 @@
 //! A panic anywhere ends a server. Its memory may then be ahead of its store, and a task that died
 //! alone would leave files unwatched or gates unpolled.
 
-use std::cell::RefCell;
-use std::{panic, process};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::process;
 
 thread_local! {
-    static LAST_WORDS: RefCell<Option<String>> = const { RefCell::new(None) };
+    static IS_CAUGHT: Cell<bool> = const { Cell::new(false) };
 }
 
 pub fn make_fatal() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
-        if let Some(message) = LAST_WORDS.take() {
-            eprintln!("error: {message}");
-            process::exit(1)
+        if !IS_CAUGHT.get() {
+            usual(info);
+            process::abort()
         }
-        usual(info);
-        process::abort()
     }));
 }
 
-/// Runs `work`, whose panics have a known cause. A fatal one is reported as `message`.
-pub(super) fn explained_by<T>(message: String, work: impl FnOnce() -> T) -> T {
-    LAST_WORDS.set(Some(message));
-    let result = work();
-    LAST_WORDS.set(None);
-    result
+/// Runs `work` in a library that panics where it should fail. Gives nothing if it did.
+pub(super) fn catch<T>(work: impl FnOnce() -> T) -> Option<T> {
+    let outer = IS_CAUGHT.replace(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    IS_CAUGHT.set(outer);
+    result.ok()
 }

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use tempfile::TempDir;
 
 use crate::disk::Disk;
 use crate::writer::{Writer, surviving_commits};
@@ -60,10 +59,9 @@ async fn an_aged_store_survives_one_cut_after_another() {
 
 #[tokio::test]
 async fn without_our_sync_a_cut_loses_commits() {
-    let scratch = TempDir::new().unwrap();
     let mut losses = 0;
     for seed in 0..rounds() {
-        let mut launcher = intercepting("skip", scratch.path());
+        let mut launcher = intercepting("skip");
         let commits = 2 + seed as usize % 10;
         let (disk, acknowledged) = cut(&mut launcher, &Disk::new(MEGABYTES), seed, 0, commits);
         losses +=
@@ -75,7 +73,6 @@ async fn without_our_sync_a_cut_loses_commits() {
 
 #[test]
 fn every_commit_flushes_the_device() {
-    let scratch = TempDir::new().unwrap();
     let flushes_and_commits = |mut launcher: Command| {
         let disk = Disk::new(MEGABYTES);
         let before = disk.flushes();
@@ -86,7 +83,7 @@ fn every_commit_flushes_the_device() {
     };
     let (flushes, commits) = flushes_and_commits(Command::new("env"));
     assert!(flushes >= commits, "{flushes} flushes for {commits} commits");
-    let (flushes, commits) = flushes_and_commits(intercepting("skip", scratch.path()));
+    let (flushes, commits) = flushes_and_commits(intercepting("skip"));
     assert!(flushes < commits, "{flushes} flushes for {commits} commits without the sync");
 }
 

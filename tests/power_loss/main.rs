@@ -3,24 +3,26 @@
 mod cache;
 mod disk;
 mod filesystem;
+mod steps;
 #[path = "../support/workload.rs"]
 mod workload;
 #[path = "../support/store_writer.rs"]
 mod writer;
 
-use std::path::Path;
 use std::process::Command;
+use std::sync::Once;
 
 /// How many cuts each test makes.
 fn rounds() -> u64 {
     std::env::var("FLEETCOORD_ROUNDS").map_or(20, |count| count.parse().unwrap())
 }
 
-/// A launcher that puts `intercept.c`, built in `scratch`, between a writer and its syncs.
-fn intercepting(mode: &str, scratch: &Path) -> Command {
-    let library = scratch.join("intercept.so");
+/// A launcher that puts `intercept.c` between a writer and its files.
+fn intercepting(mode: &str) -> Command {
+    static BUILD: Once = Once::new();
+    let library = concat!(env!("CARGO_TARGET_TMPDIR"), "/intercept.so");
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/power_loss/intercept.c");
-    run(Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&library));
+    BUILD.call_once(|| run(Command::new("cc").args(["-shared", "-fPIC", source, "-o", library])));
     let mut launcher = Command::new("env");
     launcher.env("LD_PRELOAD", library).env("INTERCEPT", mode);
     launcher

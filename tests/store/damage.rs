@@ -1,4 +1,4 @@
-//! A damaged sled store is refused. It never opens as an empty or an older one.
+//! A damaged sled store is refused, and only a damaged one. It never opens as an empty or older one.
 
 use std::collections::HashMap;
 use std::fs;
@@ -86,6 +86,30 @@ async fn damage_is_refused_with_the_way_out_until_the_store_is_restored() {
         replace(&location, sound.rows.clone()).await.unwrap();
         assert!(load(&location).await.unwrap() == sound.rows);
     }
+}
+
+#[tokio::test]
+async fn a_page_table_that_a_start_left_unfinished_is_no_damage() {
+    let sound = Sound::new().await;
+    for written in [&[][..], &[1; 100]] {
+        let draft = "snap.00000000FFFFFFFF.generating";
+        let (location, _home) =
+            sound.damaged(|store| fs::write(store.join(draft), written).unwrap());
+        assert!(load(&location).await.unwrap() == sound.rows);
+    }
+}
+
+#[tokio::test]
+async fn what_the_first_start_left_unfinished_is_no_damage() {
+    let (location, home) = fresh_location();
+    let store = home.path().join("store");
+    fs::create_dir(&store).unwrap();
+    fs::write(store.join("marker"), [0; 58]).unwrap();
+    assert_eq!(load(&location).await.unwrap(), []);
+
+    // sled writes the checksum of its settings apart from them.
+    edit(store.join("conf"), |bytes| bytes.truncate(bytes.len() - 4));
+    assert_eq!(load(&location).await.unwrap(), []);
 }
 
 #[tokio::test]

@@ -1,11 +1,12 @@
 //! A child process that commits a [`Workload`] to a sled store until something stops it.
 
+use std::convert::Infallible;
 use std::env;
 use std::io::{BufRead, BufReader, Lines};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use fleetcoord::server::store::{Location, open};
+use fleetcoord::server::store::{Location, StoreError, open};
 
 use crate::workload::Workload;
 
@@ -22,13 +23,22 @@ fn workload_after(seed: u64, commits: usize) -> Workload {
 async fn child() {
     let Ok(job) = env::var(JOB) else { return };
     let (store, seed, done) = serde_json::from_str(&job).unwrap();
+    let Err(error) = commit_for_ever(store, seed, done).await;
+    println!("\nfailed {error}");
+}
+
+async fn commit_for_ever(
+    store: PathBuf,
+    seed: u64,
+    mut done: usize,
+) -> Result<Infallible, StoreError> {
     let mut workload = workload_after(seed, done);
-    let mut store = open(&Location::Sled(store)).await.unwrap();
-    for commits in done + 1.. {
-        match store.commit(workload.step()).await {
-            Ok(()) => println!("\ncommitted {commits}"),
-            Err(error) => return println!("\nfailed {error}"),
-        }
+    let mut store = open(&Location::Sled(store)).await?;
+    println!("\nopened {done}");
+    loop {
+        store.commit(workload.step()).await?;
+        done += 1;
+        println!("\ncommitted {done}");
     }
 }
 
@@ -59,7 +69,7 @@ impl Writer {
     /// The rest of the next line that starts with `prefix`, unless the child ends first.
     pub fn await_line(&mut self, prefix: &str) -> Option<String> {
         self.lines.by_ref().map(Result::unwrap).find_map(|line| {
-            if let Some(count) = line.strip_prefix("committed ") {
+            if let Some(("opened" | "committed", count)) = line.split_once(' ') {
                 self.acknowledged = count.parse().unwrap();
             }
             line.strip_prefix(prefix).map(String::from)

@@ -5,11 +5,11 @@
 //! commit says so, and a commit without it never happened.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 
 use sled::IVec;
 
 use super::Fault;
+use super::database::Database;
 use super::directory::Directory;
 
 /// sled puts a page of over 128 KiB in a file of its own, which it never syncs. A page has some
@@ -19,8 +19,6 @@ const CHUNK_BYTES: usize = 2048;
 /// sled takes for durable whatever lies a segment (512 KiB) behind the end of its log, and
 /// overwrites what that replaced. Syncing this often, even within a commit, makes it true.
 const CHUNKS_PER_SYNC: usize = 48;
-/// The server has every row in memory and seldom reads one back.
-const CACHE_BYTES: u64 = 1024 * 1024;
 /// Free slots are removed while there are more than this many, and an eighth of those in use.
 const SPARE_SLOTS: usize = 512;
 
@@ -28,9 +26,7 @@ const SPARE_SLOTS: usize = 512;
 pub type Slots = Box<[u32]>;
 
 pub struct Chunks {
-    db: sled::Db,
-    /// sled's log. Its own `flush` ends in `sync_file_range`, which does not outlast a power cut.
-    log: File,
+    db: Database,
     /// The number of the oldest chunk in use, and of the next one to be written.
     oldest: u64,
     next: u64,
@@ -48,11 +44,9 @@ impl Chunks {
         directory: &Directory,
         replay: impl FnMut(Slots, &[u8]) -> Result<(), Fault>,
     ) -> Result<Self, Fault> {
-        let config = sled::Config::new().path(directory.path()).cache_capacity(CACHE_BYTES);
-        let db = config.flush_every_ms(None).open()?;
-        let log = directory.adopt_sled_files()?;
+        let db = Database::open(directory)?;
         let (free, released) = Default::default();
-        let mut chunks = Self { db, log, oldest: 0, next: 0, top: 0, free, released, unsynced: 0 };
+        let mut chunks = Self { db, oldest: 0, next: 0, top: 0, free, released, unsynced: 0 };
         chunks.recover(replay)?;
         // What a killed server left unsynced is about to be served, so it has to be durable.
         chunks.sync()?;
@@ -174,8 +168,7 @@ impl Chunks {
     }
 
     fn sync(&mut self) -> Result<(), Fault> {
-        self.db.flush()?;
-        self.log.sync_data()?;
+        self.db.sync()?;
         self.unsynced = 0;
         Ok(())
     }

@@ -8,7 +8,6 @@ use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,8 +19,6 @@ const PRIVATE: u32 = 0o700;
 const MARKER: &str = "marker";
 /// How a marker begins in every format.
 const MARKER_PREFIX: &str = "fleetcoord format ";
-const SLED_LOG: &str = "db";
-const SLED_SETTINGS: &str = "conf";
 
 pub struct Directory {
     path: PathBuf,
@@ -35,29 +32,23 @@ impl Directory {
     pub fn take(path: &Path) -> Result<Self, Fault> {
         create_durably(path)?;
         let lock = Lock::take(path)?;
-        let mut others = Vec::new();
-        for entry in fs::read_dir(path)? {
-            others.extend(Some(entry?.file_name()).filter(|name| name != MARKER));
-        }
-
         let marker_path = path.join(MARKER);
-        if !others.is_empty() && !marker_path.try_exists()? {
+        let mut has_others = false;
+        for entry in fs::read_dir(path)? {
+            has_others |= entry?.file_name() != MARKER;
+        }
+        if has_others && !marker_path.try_exists()? {
             return Err(missing(MARKER));
         }
+
         let marker = File::options().write(true).create(true).truncate(false).open(&marker_path)?;
         let text = fs::read(&marker_path)?;
         let mut directory = Self { path: path.to_owned(), lock, marker, committed: 0 };
-        if text.is_empty() && others.is_empty() {
+        // A power cut may have left the first marker its length and none of its bytes.
+        if !has_others && text.iter().all(|byte| *byte == 0) {
             directory.mark_durably(0)?;
         } else {
             directory.committed = parse_marker(&String::from_utf8_lossy(&text))?;
-        }
-
-        let lacks = |name: &&str| !others.iter().any(|other| other == name);
-        match [SLED_LOG, SLED_SETTINGS].into_iter().find(lacks) {
-            Some(name) if directory.committed > 0 => return Err(missing(name)),
-            Some(_) => {}
-            None => directory.await_sled_lock()?,
         }
         Ok(directory)
     }
@@ -90,25 +81,6 @@ impl Directory {
         self.committed = committed;
         self.marker.write_all_at(marker_text(FORMAT, committed).as_bytes(), 0)
     }
-
-    /// Syncs the settings that sled wrote, and opens its log for us to sync.
-    pub fn adopt_sled_files(&self) -> io::Result<File> {
-        File::open(self.path.join(SLED_SETTINGS))?.sync_all()?;
-        File::options().write(true).open(self.path.join(SLED_LOG))
-    }
-
-    /// sled's threads hold its own lock for a moment after a database is dropped.
-    fn await_sled_lock(&self) -> Result<(), Fault> {
-        let deadline = Instant::now() + Duration::from_secs(10);
-        loop {
-            match Lock::take(&self.path.join(SLED_LOG)) {
-                Err(Fault::InUse) if Instant::now() < deadline => {
-                    std::thread::sleep(Duration::from_millis(2));
-                }
-                result => return result.map(drop),
-            }
-        }
-    }
 }
 
 /// Has `build` fill a new directory, which then changes places with the one at `path`. Tells
@@ -134,10 +106,10 @@ pub fn swap_in(
     Ok(old)
 }
 
-struct Lock(File);
+pub struct Lock(File);
 
 impl Lock {
-    fn take(path: &Path) -> Result<Self, Fault> {
+    pub fn take(path: &Path) -> Result<Self, Fault> {
         let file = File::open(path)?;
         match file.try_lock() {
             Ok(()) => Ok(Self(file)),
@@ -179,6 +151,6 @@ fn parse_marker(text: &str) -> Result<u64, Fault> {
     }
 }
 
-fn missing(name: &str) -> Fault {
+pub fn missing(name: &str) -> Fault {
     Fault::Damaged(format!("its file `{name}` is missing"))
 }

@@ -1,12 +1,13 @@
 //! The store on this machine's disk.
 //!
 //! A commit is durable once it is in the [`journal`]. From there the [`archiver`] moves commits, a
-//! file at a time, to the [`archive`], which sled holds in small [`chunks`]. Both are made of
-//! [`record`]s. The [`directory`] has a marker by which a loss is noticed.
+//! file at a time, to the [`archive`], which sled's [`database`] holds in small [`chunks`]. Both
+//! are made of [`record`]s. The [`directory`] has a marker by which a loss is noticed.
 
 mod archive;
 mod archiver;
 mod chunks;
+mod database;
 mod directory;
 mod files;
 mod journal;
@@ -62,10 +63,9 @@ impl LocalStore {
     pub async fn open(directory: &Path) -> Result<Self, StoreError> {
         let path = directory.to_owned();
         // sled panics at some kinds of damage.
-        let panicked = || Fault::damaged("sled cannot read it");
-        let message = panicked().at(directory).to_string();
-        let opened = spawn_blocking(move || panics::explained_by(message, || Files::open(&path)));
-        let opened = opened.await.unwrap_or_else(|_| Err(panicked()));
+        let panicked = || Err(Fault::damaged("sled cannot read it"));
+        let open = move || panics::catch(|| Files::open(&path)).unwrap_or_else(panicked);
+        let opened = on_another_thread(open).await;
         let files = opened.map_err(|fault| fault.at(directory))?;
         let files = Shared(Arc::new(Mutex::new(Some(files))));
         Ok(Self { directory: directory.to_owned(), files, commit_time: Duration::ZERO })
