@@ -1,7 +1,8 @@
 //! `init`: writes a commented policy for the current workspace.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use anyhow::{Context as _, Result, bail};
@@ -20,15 +21,13 @@ pub struct Init {}
 
 impl Init {
     pub async fn run(self, cx: &Context) -> Result<Exit> {
-        let mut file = match File::create_new(POLICY_FILE) {
+        let repo = origin();
+        match create_whole(POLICY_FILE, &policy(repo.as_ref())) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 bail!("{POLICY_FILE} is already here: edit it, or move it away first")
             }
-            created => created.with_context(|| format!("cannot create {POLICY_FILE}"))?,
-        };
-        let repo = origin();
-        file.write_all(policy(repo.as_ref()).as_bytes())
-            .with_context(|| format!("cannot write {POLICY_FILE}"))?;
+            created => created.with_context(|| format!("cannot write {POLICY_FILE}"))?,
+        }
         fs::create_dir_all("tasks").context("cannot create tasks/")?;
 
         cx.show(&json!({ "file": POLICY_FILE, "repo": repo }), |page| {
@@ -38,6 +37,16 @@ impl Init {
         })?;
         Ok(Exit::DONE)
     }
+}
+
+/// Half a policy would be served as if it were whole, and would stand in the way of another try.
+fn create_whole(name: &str, text: &str) -> io::Result<()> {
+    let ordinary = Permissions::from_mode(0o666);
+    let mut draft = tempfile::Builder::new().permissions(ordinary).tempfile_in(".")?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist_noclobber(name)?;
+    Ok(())
 }
 
 fn policy(repo: Option<&Repo>) -> String {

@@ -11,6 +11,7 @@ mod client;
 mod demo;
 mod examples;
 mod gates;
+mod init;
 mod network;
 mod operating;
 mod outages;
