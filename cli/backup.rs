@@ -68,6 +68,7 @@ pub struct Restore {
 
 impl Restore {
     pub async fn run(self, cx: &Context) -> Result<Exit> {
+        server::panics::make_fatal();
         let Self { file, store, force, keep_sessions } = self;
         let (home, store) = (Home::resolve(cx.home.clone())?, store.filter(|url| !url.is_empty()));
         let restored = server::Restore { file, home, store, force, keep_sessions }.run().await?;
