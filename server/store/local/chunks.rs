@@ -17,8 +17,9 @@ use super::directory::Directory;
 /// thousand pages or so however small its cache, so larger chunks would cost memory.
 const CHUNK_BYTES: usize = 2048;
 /// sled takes for durable whatever lies a segment (512 KiB) behind the end of its log, and
-/// overwrites what that replaced. Syncing this often, even within a commit, makes it true.
-const CHUNKS_PER_SYNC: usize = 48;
+/// overwrites what that replaced. Syncing this often, even within a commit, makes it true,
+/// although a chunk can have sled write its whole page again.
+const CHUNKS_PER_SYNC: usize = 32;
 /// Free slots are removed while there are more than this many, and an eighth of those in use.
 const SPARE_SLOTS: usize = 512;
 
