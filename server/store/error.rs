@@ -39,10 +39,10 @@ pub enum StoreError {
 fn remedy(cause: &io::Error) -> &'static str {
     use io::ErrorKind::*;
     match cause.kind() {
-        StorageFull | QuotaExceeded | FileTooLarge => "free some space and start the server again",
+        StorageFull | QuotaExceeded | FileTooLarge => "free some space and try again",
         PermissionDenied | ReadOnlyFilesystem => {
             "let this user write there, or choose another home"
         }
-        _ => "check the path and its disk, and start the server again",
+        _ => "check the path and its disk, and try again",
     }
 }
