@@ -37,9 +37,9 @@ impl Cached {
 
     /// Notes a sync of the directory or of one of its files.
     pub fn sync(&mut self, path: &Path) {
-        if path.is_dir() {
+        if path.ends_with(self.path().file_name().unwrap()) {
             self.listed = entries(self.path());
-        } else {
+        } else if path.is_file() {
             let file = File::open(path).unwrap();
             self.synced.insert(inode(&file), (contents(&file), file));
         }

@@ -1,7 +1,8 @@
 //! An ext4 file system in an image file, mounted through a loop device.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -9,6 +10,8 @@ use rustix::fs::{major, minor};
 use tempfile::TempDir;
 
 use crate::run;
+
+const BLOCK_BYTES: usize = 4096;
 
 /// It is unmounted when dropped.
 pub struct Disk(TempDir);
@@ -27,6 +30,25 @@ impl Disk {
     pub fn after_power_cut(&self) -> Self {
         let original = self.0.path().join("image");
         Self::mount(|image| run(Command::new("cp").arg(original).arg(image)))
+    }
+
+    /// Has the device hold `old` again where a file now holds `new`, and tells in how many blocks.
+    /// The kernel's cache keeps `new` and takes it for written, as it does after a sync has failed.
+    pub fn undo_on_device(&self, mut old: Vec<u8>, mut new: Vec<u8>) -> usize {
+        new.resize(new.len().next_multiple_of(BLOCK_BYTES), 0);
+        old.resize(new.len(), 0);
+        let pairs = new.chunks(BLOCK_BYTES).zip(old.chunks(BLOCK_BYTES));
+        let changed: HashMap<_, _> = pairs.filter(|(new, old)| new != old).collect();
+
+        let path = self.0.path().join("image");
+        let (image, mut undone) = (File::options().write(true).open(&path).unwrap(), 0);
+        for (index, block) in fs::read(path).unwrap().chunks(BLOCK_BYTES).enumerate() {
+            if let Some(old) = changed.get(block) {
+                image.write_all_at(old, (index * BLOCK_BYTES) as u64).unwrap();
+                undone += 1;
+            }
+        }
+        undone
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -58,6 +58,23 @@ async fn an_aged_store_survives_one_cut_after_another() {
 }
 
 #[tokio::test]
+async fn a_start_does_not_build_on_what_a_failed_sync_left_in_the_cache() {
+    let (disk, seed) = (Disk::new(MEGABYTES), 0);
+    let (store, log) = (disk.path(STORE), disk.path(STORE).join("db"));
+    let mut writer = Writer::start(&mut Command::new("env"), &store, seed, 0);
+    writer.await_commits(3);
+    let acknowledged = writer.kill();
+
+    // Opening moves the journal into sled, and leaves the journal as it is.
+    let before = fs::read(&log).unwrap();
+    let done = surviving_commits(&store, seed, acknowledged).await.unwrap();
+    assert!(disk.undo_on_device(before, fs::read(&log).unwrap()) > 0);
+
+    let (disk, acknowledged) = cut(&mut Command::new("env"), &disk, seed, done, 3);
+    surviving_commits(&disk.path(STORE), seed, acknowledged).await.unwrap();
+}
+
+#[tokio::test]
 async fn without_our_sync_a_cut_loses_commits() {
     let mut losses = 0;
     for seed in 0..rounds() {

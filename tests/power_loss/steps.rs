@@ -116,17 +116,42 @@ fn dice() -> StdRng {
 
 #[tokio::test]
 async fn a_start_survives_a_kill_or_a_cut_at_every_step() {
-    let (mut rng, mut remains, mut steps) = (dice(), Remains::none(), 0);
+    let (mut rng, mut remains, mut written) = (dice(), Remains::none(), Vec::new());
+    let mut steps = 0;
     for last in LAST_COMMITS {
         let mut held = Held::start(remains).await;
         while held.writer.acknowledged < last {
             held.assert_safe(&mut rng).await;
+            if held.call.contains("write") {
+                written.push(held.file.display().to_string());
+            }
             held.step();
             steps += 1;
         }
         remains = held.kill();
     }
+    // Or else the writer has come to use a call that is not intercepted.
+    for name in ["marker", "conf", "db", ".generating", "journal.0"] {
+        assert!(written.iter().any(|file| file.ends_with(name)), "no step wrote {name}");
+    }
     println!("{steps} steps of three starts were safe");
+}
+
+#[tokio::test]
+async fn a_start_does_not_build_on_what_a_killed_one_left_unsynced() {
+    let mut rng = dice();
+    for steps in 0.. {
+        let mut first = Held::start(Remains::none()).await;
+        (0..steps).for_each(|_| first.step());
+        if first.writer.acknowledged > 0 {
+            break;
+        }
+        let mut second = Held::start(first.kill()).await;
+        for _ in 0..8 {
+            second.step();
+            second.assert_safe(&mut rng).await;
+        }
+    }
 }
 
 #[tokio::test]

@@ -2,15 +2,19 @@
 
 use std::convert::Infallible;
 use std::env;
-use std::io::{BufRead, BufReader, Lines};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
 
 use fleetcoord::server::store::{Location, StoreError, open};
 
 use crate::workload::Workload;
 
 const JOB: &str = "FLEETCOORD_TEST_WRITER";
+/// A writer that is silent for this long has hung.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 fn workload_after(seed: u64, commits: usize) -> Workload {
     let mut workload = Workload::new(seed, 1500, true);
@@ -45,7 +49,7 @@ async fn commit_for_ever(
 /// It is killed when dropped.
 pub struct Writer {
     pub child: Child,
-    lines: Lines<BufReader<ChildStdout>>,
+    lines: Receiver<String>,
     /// How many commits it has been heard to acknowledge.
     pub acknowledged: usize,
 }
@@ -62,13 +66,19 @@ impl Writer {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let (stdout, (sender, lines)) = (child.stdout.take().unwrap(), mpsc::channel());
+        let mut printed = BufReader::new(stdout).lines().map(Result::unwrap);
+        std::thread::spawn(move || printed.try_for_each(|line| sender.send(line)));
         Self { child, lines, acknowledged: done }
     }
 
     /// The rest of the next line that starts with `prefix`, unless the child ends first.
     pub fn await_line(&mut self, prefix: &str) -> Option<String> {
-        self.lines.by_ref().map(Result::unwrap).find_map(|line| {
+        let next_line = || match self.lines.recv_timeout(PATIENCE) {
+            Err(RecvTimeoutError::Timeout) => panic!("the writer hangs"),
+            received => received.ok(),
+        };
+        std::iter::from_fn(next_line).find_map(|line| {
             if let Some(("opened" | "committed", count)) = line.split_once(' ') {
                 self.acknowledged = count.parse().unwrap();
             }

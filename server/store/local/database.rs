@@ -35,11 +35,17 @@ impl Database {
         await_lock(&log)?;
         // sled is about to write a page table for all that it finds, and does not always sync that.
         file.sync_data()?;
+        // Linux keeps the pages of a failed sync as if they were written, so read from the disk.
+        #[cfg(target_os = "linux")]
+        rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed)
+            .map_err(io::Error::from)?;
         discard_unfinished(directory)?;
 
         let config = sled::Config::new().path(directory.path()).cache_capacity(CACHE_BYTES);
         let database = Self { db: Some(config.flush_every_ms(None).open()?), log: file };
         File::open(settings)?.sync_all()?;
+        // sled does not sync the new page table's name, and will overwrite what the old one needs.
+        directory.sync()?;
         Ok(database)
     }
 

@@ -46,10 +46,12 @@ impl Directory {
         let mut directory = Self { path: path.to_owned(), lock, marker, committed: 0 };
         // A power cut may have left the first marker its length and none of its bytes.
         if !has_others && text.iter().all(|byte| *byte == 0) {
-            directory.mark_durably(0)?;
+            directory.write_marker(0)?;
         } else {
             directory.committed = parse_marker(&String::from_utf8_lossy(&text))?;
         }
+        // Also what a killed server left unsynced, since it is about to be built on.
+        directory.sync()?;
         Ok(directory)
     }
 
@@ -73,6 +75,11 @@ impl Directory {
 
     pub fn mark_durably(&mut self, committed: u64) -> io::Result<()> {
         self.write_marker(committed)?;
+        self.sync()
+    }
+
+    /// Makes the marker and the names of all files durable.
+    pub fn sync(&self) -> io::Result<()> {
         self.marker.sync_data()?;
         self.lock.0.sync_all()
     }
@@ -131,7 +138,9 @@ fn create_durably(path: &Path) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
     DirBuilder::new().recursive(true).mode(PRIVATE).create(&path)?;
-    path.ancestors().skip(1).take(missing).try_for_each(|parent| File::open(parent)?.sync_all())
+    // At least its own, which a killed server may have created.
+    let mut parents = path.ancestors().skip(1).take(missing.max(1));
+    parents.try_for_each(|parent| File::open(parent)?.sync_all())
 }
 
 /// It has a fixed length within one sector, so that it is replaced whole.
