@@ -96,3 +96,25 @@ async def test_a_blocking_session_is_renewed_while_the_event_loop_is_blocked(ser
     with Client() as blocking, blocking.claim("a", ttl=SHORT_TTL) as held:
         server.outlast_a_short_ttl()
         assert await fleet.check("a", held.token)
+
+
+async def test_clients_on_several_event_loops_at_once_log_no_error(fleet, caplog):
+    async def keep_asking(client):
+        for _ in range(200):
+            await client.claims()
+
+    async def on_its_own_loop():
+        async with AsyncClient() as client:
+            await keep_asking(client)
+
+    def blocking():
+        with Client() as client:
+            for _ in range(200):
+                client.claims()
+
+    await asyncio.gather(
+        keep_asking(fleet),
+        asyncio.to_thread(asyncio.run, on_its_own_loop()),
+        asyncio.to_thread(blocking),
+    )
+    assert caplog.messages == []
