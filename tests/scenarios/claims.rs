@@ -1,7 +1,7 @@
 //! Claims, leases and waiters.
 
 use fleetcoord::server::core::error::Error;
-use fleetcoord::server::core::names::Token;
+use fleetcoord::server::core::names::{SessionId, Token};
 use fleetcoord::server::core::obstacle::Obstacle;
 use fleetcoord::server::core::select::{SelectAsk, Selected};
 use fleetcoord::server::core::sessions::{ClaimAsk, Claimed, EndCause, LeaseAsk, Ticket};
@@ -95,8 +95,7 @@ fn the_work_of_a_long_job_that_keeps_renewing_is_never_offered() {
 #[test]
 fn a_hung_session_ends_at_its_maximum_runtime_however_often_it_renews() {
     let mut world = World::plain("").with_tasks(1);
-    let lease = LeaseAsk { max_runtime: Some(parse("10m")), ..LeaseAsk::default() };
-    let hung = world.try_select(&SelectAsk { lease, ..bob() }).unwrap();
+    let hung = world.try_select(&SelectAsk { lease: at_most("10m"), ..bob() }).unwrap();
     world.pass("5m");
     world.restart_after("1m");
     world.pass("3m 59s");
@@ -275,4 +274,45 @@ fn releasing_one_key_keeps_the_others() {
         world.run(|fleet| fleet.release(&parse("a"), &[parse("x"), parse("z")], None)).unwrap();
     assert_eq!((released.end, released.keys), (None, vec![parse("x")]));
     assert_eq!((holder(&world, "x"), holder(&world, "y").as_deref()), (None, Some("a")));
+}
+
+/// A dispatcher selects with `first`, and 55 minutes later a worker joins with `then`.
+fn handed_over(first: LeaseAsk, then: LeaseAsk) -> (World, SessionId) {
+    let mut world = World::plain("").with_tasks(1);
+    let id = world.try_select(&SelectAsk { lease: first, ..bob() }).unwrap().id;
+    world.pass("55m");
+    world.run(|fleet| fleet.select(&id, &SelectAsk { lease: then, ..bob() })).unwrap();
+    (world, id)
+}
+
+fn at_most(runtime: &str) -> LeaseAsk {
+    LeaseAsk { max_runtime: Some(parse(runtime)), ..LeaseAsk::default() }
+}
+
+#[test]
+fn the_wait_for_a_worker_is_no_part_of_its_maximum_runtime_but_a_retry_gains_nothing() {
+    let (bare, wrapper) = (LeaseAsk::default(), supervised().lease);
+    for (first, then, minutes_left) in [
+        (bare, at_most("50m"), 50),
+        (bare, LeaseAsk { supervised: true, ..at_most("50m") }, 50),
+        (at_most("2h"), at_most("50m"), 50),
+        (at_most("1h"), wrapper, 60),
+        (at_most("1h"), at_most("1h"), 5),
+        (at_most("1h"), LeaseAsk { ttl: Some(parse("2h")), ..bare }, 5),
+    ] {
+        let (mut world, id) = handed_over(first, then);
+        world.restart_after("1m");
+        world.run(|fleet| fleet.select(&id, &SelectAsk { lease: then, ..bob() })).unwrap();
+        let left = world.fleet.runtime_left(world.session(&id)).unwrap();
+        assert_eq!(left.as_secs(), (minutes_left - 1) * 60, "{first:?}, then {then:?}");
+    }
+}
+
+#[test]
+fn a_worker_that_joins_late_times_out_when_its_own_runtime_is_over() {
+    let (mut world, id) = handed_over(LeaseAsk::default(), at_most("50m"));
+    world.pass("49m 59s");
+    assert!(world.renew(&id));
+    world.pass("1s");
+    assert_eq!(world.fleet.take_lost_leases(), [(id, EndCause::TimedOut)]);
 }

@@ -63,7 +63,7 @@ pub struct Session {
     pub claims: Vec<Claim>,
     pub lease: LeaseAsk,
     pub facts: Facts,
-    started_at: Timestamp,
+    timed_from: Timestamp,
     lapses_at: Duration,
     times_out_at: Duration,
 }
@@ -95,7 +95,7 @@ impl Session {
         self.renew(now.monotonic);
         let slack = if self.lease.supervised { TIME_TO_STOP } else { Duration::ZERO };
         self.times_out_at = self.lease.max_runtime.map_or(Duration::MAX, |most| {
-            now.monotonic + most.get().saturating_sub(between(self.started_at, now.wall)) + slack
+            now.monotonic + most.get().saturating_sub(between(self.timed_from, now.wall)) + slack
         });
     }
 
@@ -124,7 +124,7 @@ impl Model {
     /// Opens a session, or renews a live one on the terms that it now asks for.
     pub fn open(&mut self, id: &SessionId, lease: LeaseAsk, now: Now) -> &mut Session {
         if self.session(id).is_none() {
-            let (id, started_at) = (id.clone(), now.wall);
+            let (id, timed_from) = (id.clone(), now.wall);
             let (claims, lease, facts, lapses_at) = Default::default();
             let times_out_at = Duration::MAX;
             self.live.push(Session {
@@ -132,7 +132,7 @@ impl Model {
                 claims,
                 lease,
                 facts,
-                started_at,
+                timed_from,
                 lapses_at,
                 times_out_at,
             });
@@ -146,6 +146,11 @@ impl Model {
             renewing: lease.renewing || lease.supervised || old.renewing,
             supervised: lease.supervised || old.supervised,
         };
+        if (session.lease.max_runtime, session.lease.supervised)
+            != (old.max_runtime, old.supervised)
+        {
+            session.timed_from = now.wall;
+        }
         if session.lease == old {
             session.renew(now.monotonic)
         } else {

@@ -124,7 +124,7 @@ impl Fleet {
     }
 
     pub fn runtime_left(&self, session: &Session) -> Option<Duration> {
-        let run = between(session.started_at, self.now.wall);
+        let run = between(session.terms.timed_from.unwrap_or(session.started_at), self.now.wall);
         Some(session.terms.max_runtime?.get().saturating_sub(run))
     }
 
@@ -164,7 +164,12 @@ impl Fleet {
     /// for other terms.
     pub(in crate::server::core) fn rejoin(&mut self, serial: Serial, lease: LeaseAsk) {
         let old = self.sessions[serial].terms;
-        let new = self.terms(lease, Some(old));
+        let mut new = self.terms(lease, Some(old));
+        // The time that the session waited for this worker is not the worker's.
+        let is_taken_over = new.supervised && !old.supervised;
+        if new.max_runtime.is_some() && (is_taken_over || new.max_runtime != old.max_runtime) {
+            new.timed_from = Some(self.now.wall);
+        }
         if new == old {
             self.extend_lease(serial);
         } else {
@@ -184,6 +189,7 @@ impl Fleet {
         Terms {
             ttl: ask.ttl.unwrap_or(usual_ttl),
             max_runtime: ask.max_runtime.or(old.and_then(|old| old.max_runtime)),
+            timed_from: old.and_then(|old| old.timed_from),
             renewing: renewing || old.is_some_and(|old| old.renewing),
             supervised: ask.supervised || old.is_some_and(|old| old.supervised),
         }

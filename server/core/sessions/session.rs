@@ -65,6 +65,9 @@ pub struct Terms {
     pub ttl: Period,
     #[serde(default, skip_serializing_if = "is_default")]
     pub max_runtime: Option<Period>,
+    /// When the maximum runtime began to count, if that was after the session's start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timed_from: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub renewing: bool,
     #[serde(default, skip_serializing_if = "is_default")]
