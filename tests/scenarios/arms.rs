@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fleetcoord::server::core::bandit::Standing;
 use fleetcoord::server::core::events::Kind;
-use fleetcoord::server::core::names::Grade;
+use fleetcoord::server::core::names::{Grade, SessionId};
 use fleetcoord::server::core::select::SelectAsk;
 use fleetcoord::server::core::sessions::{Outcome, Report};
 
@@ -75,6 +75,55 @@ fn the_grade_goes_to_the_arm_that_ran_under_any_of_its_names() {
     world.report(&grant.id, Report { ran: Some(parse("cc:claude-opus")), ..graded(0.7) });
     let (chosen, ran) = (standing(&world, "codex:gpt"), standing(&world, "cc:opus"));
     assert_eq!((chosen.grades, chosen.substitutions, ran.grades), (0, 1, 1));
+}
+
+/// A session on `codex:gpt` that lapses, is graded 0, and is only then heard from.
+fn graded_before(world: &mut World, late: Report) -> SessionId {
+    let id = world.try_select(&arm_only(&["codex:gpt"])).unwrap().id;
+    world.pass("2h");
+    world.run(|fleet| fleet.grade(&id, grade(0.0))).unwrap();
+    world.restart_after("1m");
+    world.report(&id, late);
+    id
+}
+
+#[test]
+fn a_grade_that_came_before_the_report_moves_to_the_arm_that_ran() {
+    for earlier in [0, 3, 30] {
+        let [mut direct, mut late] = [(); 2].map(|()| World::plain(ARMS));
+        for world in [&mut direct, &mut late] {
+            play(world, "cc:opus", earlier, 0.6);
+            play(world, "codex:gpt", earlier, 0.6);
+        }
+        let ran = Report { ran: Some(parse("cc:opus")), ..graded(0.0) };
+        let id = direct.try_select(&arm_only(&["codex:gpt"])).unwrap().id;
+        direct.report(&id, ran.clone());
+        let late_id = graded_before(&mut late, Report { grade: None, ..ran });
+
+        // A correction follows the grade to where it went.
+        for value in [0.0, 0.9] {
+            direct.run(|fleet| fleet.grade(&id, grade(value))).unwrap();
+            late.run(|fleet| fleet.grade(&late_id, grade(value))).unwrap();
+            for arm in ["codex:gpt", "cc:opus"] {
+                let [right, got] =
+                    [&direct, &late].map(|it| it.fleet.bandit().summary(&parse(arm)));
+                assert_eq!(got.grades, right.grades, "{arm} after {earlier}");
+                assert!((got.mean.get() - right.mean.get()).abs() < 1e-3, "{got:?} {right:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_grade_is_taken_back_when_the_late_report_blames_the_provider() {
+    for fault in [Outcome::RateLimited, Outcome::Outage] {
+        let mut world = World::plain(ARMS);
+        play(&mut world, "codex:gpt", 6, 0.6);
+        graded_before(&mut world, outcome(fault));
+        let left = world.fleet.bandit().summary(&parse("codex:gpt"));
+        assert_eq!(left.grades, 6);
+        assert!((left.mean.get() - 0.6).abs() < 1e-3, "{left:?}");
+    }
 }
 
 #[test]

@@ -36,7 +36,7 @@ impl Simulation {
     }
 
     fn check_sessions(&mut self, touched: &[SessionId]) {
-        let mut newly_graded = 0;
+        let (mut newly_graded, mut withdrawn) = (0, 0);
         for id in touched {
             let (real, modelled) = (self.fleet.sessions().by_id(id), self.model.session_mut(id));
             assert_eq!(real.is_some(), modelled.is_some(), "{id} is lost or made up");
@@ -44,16 +44,18 @@ impl Simulation {
             let end = real.end.map(|end| (end.cause, end.done));
             assert_eq!(end, facts.end.map(|cause| (cause, facts.is_done)), "{real:?}");
             assert!(real.grade().is_none() || facts.was_given_a_grade, "a missing grade counted");
-            let is_taught = real.graded.as_ref().is_some_and(|graded| graded.taught.is_some());
-            assert!(is_taught || real.grade().is_none() || facts.arm.is_none(), "{real:?}");
-            if is_taught && !facts.is_counted {
-                facts.is_counted = true;
-                newly_graded += 1;
-            }
+            let taught = real.graded.as_ref().and_then(|graded| Some(&graded.taught.as_ref()?.0));
+            let is_gradable = !real.outcome().is_some_and(|it| it.is_providers_fault());
+            let due = real.arm().filter(|_| is_gradable && real.grade().is_some());
+            assert_eq!(taught.map(alike), due.map(alike), "graded the wrong arm: {real:?}");
+            let was_counted = std::mem::replace(&mut facts.is_counted, taught.is_some());
+            newly_graded += u64::from(facts.is_counted && !was_counted);
+            withdrawn += u64::from(was_counted && !facts.is_counted);
         }
-        self.model.grades += newly_graded;
+        self.model.grades = self.model.grades + newly_graded - withdrawn;
         (0..newly_graded).for_each(|_| self.count("grades"));
-        if touched.iter().filter_map(|id| self.model.session(id)).any(|it| it.facts.is_counted) {
+        let mut touched = touched.iter().filter_map(|id| self.model.session(id));
+        if touched.any(|it| it.facts.was_given_a_grade) {
             assert_eq!(grades_learned(&self.fleet), self.model.grades, "a grade counts once");
         }
     }
@@ -104,6 +106,11 @@ fn check_holders(fleet: &Fleet, model: &Model) {
         let running = model.running(|facts| facts.arm.as_ref() == Some(arm));
         assert_eq!(sessions.running_on(arm) as usize, running);
     }
+}
+
+/// Under one of the policies, `c:1` is another name for `a:1`.
+fn alike(arm: &ArmId) -> &str {
+    if &**arm == "c:1" { "a:1" } else { arm }
 }
 
 fn grades_learned(fleet: &Fleet) -> u64 {

@@ -160,6 +160,25 @@ impl Bandit {
         true
     }
 
+    /// Takes a grade back. Returns false, and changes nothing, if it is no longer recent.
+    pub fn withdraw(
+        &mut self,
+        policy: &BanditPolicy,
+        arm: &ArmId,
+        category: Option<&Category>,
+        receipt: &Receipt,
+        grade: Grade,
+    ) -> bool {
+        let recent = self.is_recent(receipt);
+        let Some(Arm { record, .. }) = self.arms.get_mut(arm).filter(|_| recent) else {
+            return false;
+        };
+        let column = self.fleet.admit(category);
+        record.withdraw(policy, &self.fleet, column, *receipt, grade.get() as f32);
+        self.refit();
+        true
+    }
+
     /// Moves the history kept under what is now an alias to its arm.
     pub fn adopt(&mut self, alias: &ArmId, arm: &ArmId) {
         if let Some(Arm { record, usage }) = self.arms.remove(alias) {

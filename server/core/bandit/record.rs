@@ -16,6 +16,8 @@ pub const ENOUGH_RECENT: usize = 5;
 const RECENT: u64 = 4000;
 /// The smallest confirmed drop that is a regression.
 const REGRESSION: f32 = 0.1;
+/// Of grades that weigh less than this together, rounding leaves no mean to recover.
+const FORGOTTEN: f32 = 0.01;
 
 /// How many grades there ever were, and the mean of those that are remembered.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -279,6 +281,34 @@ impl Record {
             self.errors.value = (self.errors.value + more / self.errors.weight.max(1.0)).max(0.0);
         }
         self.review_regression();
+    }
+
+    /// Takes grade `number` out again.
+    pub fn withdraw(
+        &mut self,
+        policy: &BanditPolicy,
+        fleet: &Fleet,
+        column: Column,
+        receipt: super::Receipt,
+        grade: f32,
+    ) {
+        // As the grade that was expected, it no longer suggests a change or more noise.
+        let expected = receipt.expected.unwrap_or(grade);
+        self.correct(policy, fleet, column, receipt, (grade, expected));
+
+        let before = self.pooled.value;
+        // A confirmed change has replaced the weights of the grades up to it.
+        let still_weighs = self.changed.is_none_or(|(_, confirmed)| receipt.number > confirmed);
+        let weight = policy.retained(self.last().saturating_sub(receipt.number));
+        let Some(Cell(grades, mean)) = self.cells.get_mut(column) else { return };
+        *grades = grades.saturating_sub(1);
+        if *grades == 0 {
+            *mean = Mean::default();
+        } else if still_weighs && mean.weight - weight > FORGOTTEN {
+            *mean = mean.and(Mean::new(-weight, expected));
+        }
+        self.summarise(fleet);
+        self.suspicions.rebase(self.pooled.value - before);
     }
 
     /// Takes in the grades of another name for the same arm.

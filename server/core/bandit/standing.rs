@@ -109,7 +109,7 @@ impl Bandit {
     pub fn regression(&self, arm: &ArmId) -> Option<String> {
         let record = &self.arm(arm).record;
         let regression = record.regression.filter(|regression| {
-            record.grades() - regression.grades < REGRESSION_LASTS.0
+            record.grades().saturating_sub(regression.grades) < REGRESSION_LASTS.0
                 && self.grades - regression.at < REGRESSION_LASTS.1
         })?;
         let [from, to] = [regression.from, regression.to].map(|mean| mean.clamp(0.0, 1.0));

@@ -1,6 +1,7 @@
 //! Sessions: one holder, one lease, and the keys that it holds.
 
 mod claims;
+mod grades;
 mod leases;
 mod outcome;
 mod registry;

@@ -1,12 +1,12 @@
-//! Reports and grades: how a session ends, and what follows for its work and its arm.
+//! Reports: how a session ends, and what follows for its work and its arm.
 
-use super::{EndCause, Exit, ExitKind, Graded, Outcome, Report, Serial};
+use super::{EndCause, Exit, ExitKind, Outcome, Report, Serial};
 use crate::server::core::Fleet;
 use crate::server::core::arms::{Blame, Crash};
 use crate::server::core::cooldowns::Cause;
 use crate::server::core::error::{Error, Result};
 use crate::server::core::events::Kind;
-use crate::server::core::names::{Grade, Invalid, Key, SessionId};
+use crate::server::core::names::{Invalid, Key, SessionId};
 use crate::server::core::select::{Source, Work};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -135,6 +135,7 @@ impl Fleet {
         let known_grade = self.sessions[serial].report.as_ref().and_then(|earlier| earlier.grade);
         let is_news = grade != known_grade || self.sessions[serial].graded.is_none();
         self.sessions.edit(serial).report = Some(Box::new(report));
+        self.redirect_grade(serial);
 
         let mut effects = Vec::new();
         if let Some(grade) = grade.filter(|_| is_news) {
@@ -242,57 +243,6 @@ impl Fleet {
         self.cool(&key, period, Cause::Provider, reason);
         self.emit(Kind::CooldownSet, &key, format!("for {period}: {reason}"));
         Some(format!("{key} cools down for {period}"))
-    }
-
-    /// Grades a session, or corrects its grade. Returns the grade that this one replaces.
-    pub fn grade(&mut self, id: &SessionId, grade: Grade) -> Result<(Serial, Option<Grade>)> {
-        let session = self.sessions.get(id)?;
-        let serial = session.serial();
-        if session.is_live() {
-            let held = self.sessions.edit(serial).report.get_or_insert_default();
-            return Ok((serial, held.grade.replace(grade)));
-        }
-        let previous = session.grade();
-        self.learn(serial, grade)?;
-        Ok((serial, previous))
-    }
-
-    /// Teaches a session's grade to all that learn from it, once however often it is given.
-    fn learn(&mut self, serial: Serial, grade: Grade) -> Result<()> {
-        let session = &self.sessions[serial];
-        let (name, previous) = (&session.name, session.grade());
-        if previous == Some(grade) {
-            return Ok(());
-        }
-        if let Some(outcome) = session.outcome().filter(|outcome| outcome.is_providers_fault()) {
-            return Err(Error::Conflict(format!(
-                "{name} ended as {outcome}, which takes no grade"
-            )));
-        }
-
-        let (policy, category) = (&self.policy.bandit, session.category());
-        let taught = match session.graded.as_deref() {
-            Some(Graded { grade: old, taught: Some((arm, receipt)) }) => {
-                let arm = self.policy.present_name(arm);
-                if !self.bandit.regrade(policy, arm, category, receipt, *old, grade) {
-                    return Err(Error::Conflict(format!("{name} is too long ago to be regraded")));
-                }
-                Some((arm.clone(), *receipt))
-            }
-            _ => session.arm().map(|arm| {
-                let arm = self.policy.present_name(arm);
-                (arm.clone(), self.bandit.grade(policy, arm, category, grade))
-            }),
-        };
-        if let Some(selection) = &session.selection
-            && let Some(work) = &selection.work
-        {
-            self.histories.learn(session.agent(), &selection.after, category, grade, previous);
-            self.lanes.learn(work, grade, previous);
-        }
-        self.sessions.edit(serial).graded = Some(Box::new(Graded { grade, taught }));
-        self.emit_about(serial, Kind::Graded, format!("{:.2}", grade.get()));
-        Ok(())
     }
 }
 

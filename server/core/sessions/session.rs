@@ -162,6 +162,11 @@ impl Session {
         self.report.as_ref()?.outcome
     }
 
+    /// The outcome, if it is one that takes no grade.
+    pub(super) fn providers_fault(&self) -> Option<Outcome> {
+        self.outcome().filter(|outcome| outcome.is_providers_fault())
+    }
+
     pub fn grade(&self) -> Option<Grade> {
         self.graded.as_ref().map(|graded| graded.grade)
     }
