@@ -1,11 +1,16 @@
 import asyncio
+import gc
 import inspect
+import weakref
 from contextlib import aclosing
 
+import grpc
 import pytest
-from harness import PATIENCE, SHORT_TTL
+from harness import PATIENCE, SHORT_TTL, until
 
 from fleetcoord import AsyncClient, AsyncSession, Client, Held, LeaseLost, Session
+from fleetcoord.v1.fleet_pb2_grpc import FleetServiceStub
+from fleetcoord.v1.views_pb2 import GetCalmRequest
 
 pytestmark = pytest.mark.anyio
 
@@ -72,9 +77,6 @@ async def test_claims_exclude_each_other_and_leave_no_task_behind(fleet):
 
     await asyncio.gather(*(work() for _ in range(20)))
     assert tokens == sorted(set(tokens))
-    # grpcio's own tasks take a moment to hear that their streams were cancelled.
-    if left := asyncio.all_tasks() - tasks:
-        await asyncio.wait(left, timeout=PATIENCE)
     assert asyncio.all_tasks() <= tasks
 
 
@@ -98,23 +100,32 @@ async def test_a_blocking_session_is_renewed_while_the_event_loop_is_blocked(ser
         assert await fleet.check("a", held.token)
 
 
-async def test_clients_on_several_event_loops_at_once_log_no_error(fleet, caplog):
-    async def keep_asking(client):
+async def test_it_works_beside_a_programs_own_grpc_calls_and_logs_no_error(server, fleet, caplog):
+    async def keep_calling(call):
         for _ in range(200):
-            await client.claims()
+            await call()
 
-    async def on_its_own_loop():
-        async with AsyncClient() as client:
-            await keep_asking(client)
-
-    def blocking():
-        with Client() as client:
-            for _ in range(200):
-                client.claims()
-
-    await asyncio.gather(
-        keep_asking(fleet),
-        asyncio.to_thread(asyncio.run, on_its_own_loop()),
-        asyncio.to_thread(blocking),
-    )
+    options = [("grpc.default_authority", "localhost")]
+    async with grpc.aio.insecure_channel(f"unix:{server.socket}", options) as channel:
+        stub = FleetServiceStub(channel)
+        await asyncio.gather(
+            keep_calling(fleet.calm), keep_calling(lambda: stub.GetCalm(GetCalmRequest()))
+        )
     assert caplog.messages == []
+
+
+def test_an_event_loop_may_close_right_after_a_session_and_is_then_freed(server, caplog):
+    async def work():
+        async with AsyncClient() as client, client.claim("a"):
+            await client.status()
+        return weakref.ref(asyncio.get_running_loop())
+
+    def are_freed():
+        gc.collect()
+        return not any(loop() for loop in loops)
+
+    with Client() as other:
+        other.status()
+        loops = [asyncio.run(work()) for _ in range(50)]
+        assert caplog.messages == []
+        until(are_freed)

@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 from . import _wire
 from ._connection import Backoff, Connection, log
-from ._link import Link, translated
+from ._link import Link
 from .errors import Unreachable
 from .results import Event
 from .v1.views_pb2 import WatchEventsRequest
@@ -42,15 +42,11 @@ async def events(
 
 async def _stream(link: Link, request: WatchEventsRequest) -> AsyncGenerator[Event, None]:
     """Moves the request's cursor along as it goes."""
-    call = link.start("WatchEvents", request)
-    try:
-        with translated():
-            async for batch in call:
-                if batch.missed:
-                    log.warning("%d events are no longer kept", batch.missed)
-                for event in batch.events:
-                    request.after = event.cursor
-                    request.ClearField("last")
-                    yield _wire.read(Event, event)
-    finally:
-        call.cancel()
+    async with aclosing(await link.stream("WatchEvents", request)) as stream:
+        while batch := await stream.read():
+            if batch.missed:
+                log.warning("%d events are no longer kept", batch.missed)
+            for event in batch.events:
+                request.after = event.cursor
+                request.ClearField("last")
+                yield _wire.read(Event, event)

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import aclosing
 from time import monotonic
 from typing import Any
 
 from . import _wire
 from ._connection import Backoff, Connection, log, within
-from ._link import ANSWER, error_for, translated
+from ._link import ANSWER, Stream, error_for
 from .errors import LeaseLost, NoAnswer
 from .v1.sessions_pb2 import (
     SESSION_STATE_RUNNING,
@@ -81,8 +82,11 @@ class Keeper:
         backoff = Backoff(self._ttl / RENEWALS_PER_TTL)
         while True:
             try:
-                async with self._connection.link() as link:
-                    await self._renew_on(link.start("Attach"))
+                async with (
+                    self._connection.link() as link,
+                    aclosing(await link.stream("Attach")) as stream,
+                ):
+                    await self._renew_on(stream)
             except LeaseLost as lost:
                 return self._lose(lost)
             except Exception as error:
@@ -90,36 +94,26 @@ class Keeper:
                 log.debug("a renewal failed: %r", error)
                 await backoff.pause()
 
-    async def _renew_on(self, stream: Any) -> None:
+    async def _renew_on(self, stream: Stream) -> None:
         request = AttachRequest(id=1, renew=RenewRequest(session=self._session))
         # One read is always under way, since cancelling a read would end the stream.
         reading = asyncio.create_task(_read(stream))
         try:
             while True:
                 sent = monotonic()
-                await within(ANSWER, _write(stream, request))
+                await within(ANSWER, stream.write(request))
                 self._accept((await within(ANSWER, reading)).renew, sent)
                 reading = asyncio.create_task(_read(stream))
                 await asyncio.wait([reading], timeout=self._until(1 / RENEWALS_PER_TTL))
                 if reading.done():
                     reading.result()
         finally:
-            stream.cancel()
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)
 
 
-async def _write(stream: Any, request: AttachRequest) -> None:
-    try:
-        with translated():
-            await stream.write(request)
-    except asyncio.InvalidStateError:
-        raise NoAnswer("the stream was closed") from None
-
-
-async def _read(stream: Any) -> AttachResponse:
-    with translated():
-        reply = await stream.read()
+async def _read(stream: Stream) -> AttachResponse:
+    reply = await stream.read()
     if not isinstance(reply, AttachResponse):
         raise NoAnswer("the stream was closed")
     if reply.HasField("lost"):

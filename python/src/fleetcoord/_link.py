@@ -1,7 +1,9 @@
 """One channel to one server, and the one table from gRPC's status codes to exceptions."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import grpc
@@ -9,6 +11,7 @@ from google.protobuf.message import Message
 from grpc import ChannelConnectivity, StatusCode
 
 from . import errors
+from ._loop import on_the_loop
 from ._settings import Address, Settings
 from .v1.fleet_pb2_grpc import FleetServiceStub
 from .v1.views_pb2 import GetCalmRequest
@@ -66,27 +69,61 @@ def error_for(code: int, message: str) -> errors.FleetError:
 
 
 @contextmanager
-def translated() -> Iterator[None]:
+def _translated() -> Iterator[None]:
     try:
         yield
     except grpc.aio.AioRpcError as error:
         raise error_for(error.code().value[0], error.details() or error.code().name) from None
 
 
+class Stream:
+    """A streaming call. Cancelling a read or a write ends it."""
+
+    def __init__(self, call: Any) -> None:
+        self._call = call
+
+    @on_the_loop
+    async def read(self) -> Any:
+        """The next message, or None once the server has ended the stream."""
+        with _translated():
+            message = await self._call.read()
+        return message if isinstance(message, Message) else None
+
+    @on_the_loop
+    async def write(self, message: Message) -> None:
+        try:
+            with _translated():
+                await self._call.write(message)
+        except asyncio.InvalidStateError:
+            raise errors.NoAnswer("the stream was closed") from None
+
+    @on_the_loop
+    async def aclose(self) -> None:
+        self._call.cancel()
+
+
 class Link:
     def __init__(self, address: Address, settings: Settings) -> None:
         # Read for each connection, so that a session outlives the rotation of its token.
         self._metadata = settings.authorization()
-        if address.tls and settings.credentials:
-            channel = grpc.aio.secure_channel(address.target, settings.credentials, _TCP_OPTIONS)
-        else:
-            options = _SOCKET_OPTIONS if address.socket else _TCP_OPTIONS
-            channel = grpc.aio.insecure_channel(address.target, options)
-        self._channel = channel
+        self._address = address
         self._settings = settings
-        self._stub = FleetServiceStub(channel)  # type: ignore[no-untyped-call]
         self.users = 0
 
+    @cached_property
+    def _channel(self) -> grpc.aio.Channel:
+        """Made at its first use, since it belongs to the loop that makes it."""
+        address, credentials = self._address, self._settings.credentials
+        if address.tls and credentials:
+            return grpc.aio.secure_channel(address.target, credentials, _TCP_OPTIONS)
+        options = _SOCKET_OPTIONS if address.socket else _TCP_OPTIONS
+        return grpc.aio.insecure_channel(address.target, options)
+
+    @cached_property
+    def _stub(self) -> FleetServiceStub:
+        return FleetServiceStub(self._channel)  # type: ignore[no-untyped-call]
+
+    @on_the_loop
     async def connect(self) -> None:
         while (state := self._channel.get_state(True)) != ChannelConnectivity.READY:
             if state == ChannelConnectivity.TRANSIENT_FAILURE:
@@ -97,20 +134,26 @@ class Link:
     async def _explain_failure(self) -> None:
         """Only a call is told why a channel could not connect."""
         try:
-            await self.start("GetCalm", GetCalmRequest(), timeout=SILENCE)
+            await self._start("GetCalm", GetCalmRequest(), timeout=SILENCE)
         except grpc.aio.AioRpcError as error:
             cause = (error.details() or "").rpartition("last error: ")[2]
             raise self._settings.no_server(cause) from None
 
-    def start(self, rpc: str, *request: Message, timeout: float | None = None) -> Any:
+    def _start(self, rpc: str, *request: Message, timeout: float | None = None) -> Any:
         """grpcio's own call object."""
         return getattr(self._stub, rpc)(*request, metadata=self._metadata, timeout=timeout)
 
+    @on_the_loop
     async def call(self, request: Message, limit: float | None = ANSWER) -> Any:
         """Makes the unary call that the request's type is named after."""
         rpc = request.DESCRIPTOR.name.removesuffix("Request")
-        with translated():
-            return await self.start(rpc, request, timeout=limit)
+        with _translated():
+            return await self._start(rpc, request, timeout=limit)
 
+    @on_the_loop
+    async def stream(self, rpc: str, *request: Message) -> Stream:
+        return Stream(self._start(rpc, *request))
+
+    @on_the_loop
     async def close(self) -> None:
         await self._channel.close(None)
