@@ -129,3 +129,19 @@ def test_an_event_loop_may_close_right_after_a_session_and_is_then_freed(server,
         loops = [asyncio.run(work()) for _ in range(50)]
         assert caplog.messages == []
         until(are_freed)
+
+
+def test_an_event_feed_that_is_left_open_is_closed_quietly_with_its_loop(server, caplog):
+    feeds = []
+
+    async def follow():
+        async with AsyncClient() as client:
+            await client.acquire(f"past{len(feeds)}")
+            feeds.append(feed := client.events(last=1, follow=True))
+            await anext(feed)
+            await client.acquire(f"live{len(feeds)}")
+            assert (await anext(feed)).subject.startswith("live")
+
+    for _ in range(10):
+        asyncio.run(follow())
+    assert caplog.messages == []

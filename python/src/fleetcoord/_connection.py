@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import random
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
@@ -110,25 +110,29 @@ class Connection:
                     raise NoAnswer(str(error)) from None
             await backoff.pause()
 
-    @asynccontextmanager
-    async def link(self) -> AsyncIterator[Link]:
+    def link(self) -> AbstractAsyncContextManager[Link]:
         """A link to the leader, on which every report that was waiting has been delivered."""
+        return _Loan(self)
+
+    async def _lend(self) -> Link:
         link = self._leader or await self._find_leader()
         # Of several calls that connected at once, all but the first use their link only once.
         self._leader = self._leader or link
         link.users += 1
         try:
             await self._deliver_spool(link)
-            yield link
-        except (Unreachable, Denied):
-            if self._leader is link:
-                self._leader = None
+        except BaseException as error:
+            await self._take_back(link, error)
             raise
-        finally:
-            link.users -= 1
-            # Closing it under another call would raise CancelledError there.
-            if link is not self._leader and not link.users:
-                await link.close()
+        return link
+
+    async def _take_back(self, link: Link, error: BaseException | None) -> None:
+        if isinstance(error, Unreachable | Denied) and self._leader is link:
+            self._leader = None
+        link.users -= 1
+        # Closing it under another call would raise CancelledError there.
+        if link is not self._leader and not link.users:
+            await link.close()
 
     async def close(self) -> None:
         link, self._leader = self._leader, None
@@ -219,3 +223,17 @@ class Connection:
             log.warning("a kept report was refused: %s. It is now %s", error, moved)
         else:
             self._spool.remove(file)
+
+
+class _Loan:
+    """Not a generator: a loop that ends would close it alongside the event feed that holds it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    async def __aenter__(self) -> Link:
+        self._link = await self._connection._lend()
+        return self._link
+
+    async def __aexit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        await self._connection._take_back(self._link, error)

@@ -1,6 +1,6 @@
 """The event feed, resumed from its cursor whenever the stream breaks."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 
 from . import _wire
@@ -8,7 +8,7 @@ from ._connection import Backoff, Connection, log
 from ._link import Link
 from .errors import Unreachable
 from .results import Event
-from .v1.views_pb2 import WatchEventsRequest
+from .v1.views_pb2 import WatchEventsRequest, WatchEventsResponse
 
 
 async def events(
@@ -20,8 +20,9 @@ async def events(
     past: list[Event] = []
 
     async def read_past(link: Link) -> None:
-        async for event in _stream(link, request):
-            past.append(event)
+        async with aclosing(await link.stream("WatchEvents", request)) as stream:
+            while batch := await stream.read():
+                past.extend(_unpack(batch, request))
 
     await connection.persist(read_past)
     for event in [] if hide_past else past:
@@ -32,21 +33,23 @@ async def events(
     backoff = Backoff()
     while follow:
         try:
-            async with connection.link() as link, aclosing(_stream(link, request)) as stream:
-                async for event in stream:
-                    yield event
+            async with (
+                connection.link() as link,
+                aclosing(await link.stream("WatchEvents", request)) as stream,
+            ):
+                while batch := await stream.read():
+                    for event in _unpack(batch, request):
+                        yield event
         except Unreachable:
             pass
         await backoff.pause()
 
 
-async def _stream(link: Link, request: WatchEventsRequest) -> AsyncGenerator[Event, None]:
+def _unpack(batch: WatchEventsResponse, request: WatchEventsRequest) -> Iterator[Event]:
     """Moves the request's cursor along as it goes."""
-    async with aclosing(await link.stream("WatchEvents", request)) as stream:
-        while batch := await stream.read():
-            if batch.missed:
-                log.warning("%d events are no longer kept", batch.missed)
-            for event in batch.events:
-                request.after = event.cursor
-                request.ClearField("last")
-                yield _wire.read(Event, event)
+    if batch.missed:
+        log.warning("%d events are no longer kept", batch.missed)
+    for event in batch.events:
+        request.after = event.cursor
+        request.ClearField("last")
+        yield _wire.read(Event, event)

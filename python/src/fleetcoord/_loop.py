@@ -22,7 +22,7 @@ _starting = threading.Lock()
 
 
 async def _for_ever() -> None:
-    # Once its last channel is gone, grpcio unhooks this loop from whichever thread it is on.
+    # Left with no channel, grpcio would unhook this loop, and unsafely: from any thread.
     async with grpc.aio.insecure_channel("unix:never-connected"):
         await asyncio.Event().wait()
 
